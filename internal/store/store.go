@@ -1,0 +1,122 @@
+// Package store opens wbbot's database, SQLite or PostgreSQL, and gives every
+// package the same transactions, migrations and job queue on both.
+//
+// It holds no domain queries. Each package owns its tables and writes one SQL
+// for both databases: $1 placeholders, IDs made in Go, and the column types
+// TEXT, BIGINT, BOOLEAN and BYTEA. Times go through [Time]. Text from outside
+// goes through [JSON] or into BYTEA, because PostgreSQL's TEXT refuses NUL and
+// invalid UTF-8.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // registers the "sqlite" driver
+)
+
+// DB is an open database. Its query methods read; every write goes through [DB.Tx].
+type DB struct {
+	writer   *sql.DB
+	reader   *sql.DB
+	postgres *pgxpool.Pool // nil on SQLite
+}
+
+// IsPostgresURL reports whether location names a PostgreSQL database rather than a SQLite file.
+func IsPostgresURL(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Open connects to a postgres:// URL, or opens the SQLite file at a path, creating it if need be.
+func Open(ctx context.Context, location string) (*DB, error) {
+	open := openSQLite
+	if IsPostgresURL(location) {
+		open = openPostgres
+	}
+	db, err := open(ctx, location)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := db.writer.PingContext(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), db.Close())
+	}
+	return db, nil
+}
+
+func openSQLite(_ context.Context, path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	file := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(10000)"
+	// synchronous=FULL: what a webhook's 2xx promised must survive a power cut.
+	writer, err := sql.Open("sqlite", file+
+		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	// SQLite has one writer; queueing for it in Go beats spinning on SQLITE_BUSY.
+	writer.SetMaxOpenConns(1)
+	reader, err := sql.Open("sqlite", file+"&_pragma=query_only(1)")
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	const readers = 8
+	reader.SetMaxOpenConns(readers)
+	reader.SetMaxIdleConns(readers)
+	return &DB{writer: writer, reader: reader}, nil
+}
+
+func openPostgres(ctx context.Context, address string) (*DB, error) {
+	pool, err := pgxpool.New(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	both := stdlib.OpenDB(*pool.Config().ConnConfig)
+	const connections = 16
+	both.SetMaxOpenConns(connections)
+	both.SetMaxIdleConns(connections)
+	return &DB{writer: both, reader: both, postgres: pool}, nil
+}
+
+// Shared reports whether other servers may be using the database at the same time.
+func (db *DB) Shared() bool { return db.postgres != nil }
+
+// Close releases every connection.
+func (db *DB) Close() error {
+	if db.postgres != nil {
+		db.postgres.Close()
+	}
+	return errors.Join(db.reader.Close(), db.writer.Close())
+}
+
+// Tx runs write in a transaction and commits unless it fails. Transactions must
+// not nest or make outside calls: on SQLite they run one at a time.
+func (db *DB) Tx(ctx context.Context, write func(*sql.Tx) error) error {
+	tx, err := db.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("begin a transaction: %w", err)
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := write(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// QueryContext reads rows outside any transaction.
+func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return db.reader.QueryContext(ctx, query, args...)
+}
+
+// QueryRowContext reads one row outside any transaction.
+func (db *DB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return db.reader.QueryRowContext(ctx, query, args...)
+}

@@ -1,0 +1,79 @@
+// Package storetest gives each test an empty database of its own.
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"wbbot/internal/store"
+	"wbbot/internal/testenv"
+)
+
+// Each runs test on SQLite and on PostgreSQL.
+func Each(t *testing.T, test func(*testing.T, *store.DB)) {
+	t.Helper()
+	EachLocation(t, func(t *testing.T, location string) { test(t, Open(t, location)) })
+}
+
+// EachLocation is [Each] for tests that open the database themselves.
+func EachLocation(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, SQLite(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, Postgres(t)) })
+}
+
+// Open opens location until the test ends.
+func Open(t testing.TB, location string) *store.DB {
+	t.Helper()
+	db, err := store.Open(t.Context(), location)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := db.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return db
+}
+
+// SQLite returns the path for a new SQLite database.
+func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "wbbot.db") }
+
+// Postgres creates a database on the server at WBBOT_TEST_POSTGRES_URL and returns its URL.
+func Postgres(t testing.TB) string {
+	t.Helper()
+	server := os.Getenv("WBBOT_TEST_POSTGRES_URL")
+	if server == "" {
+		testenv.Missing(t, "needs PostgreSQL: set WBBOT_TEST_POSTGRES_URL to a server where tests may create databases")
+	}
+	address, err := url.Parse(server)
+	if err != nil {
+		t.Fatalf("WBBOT_TEST_POSTGRES_URL: %v", err)
+	}
+	name := "wbbot_test_" + strings.ToLower(rand.Text())
+	administer(t, server, "CREATE DATABASE "+name)
+	t.Cleanup(func() { administer(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })
+	address.Path = "/" + name
+	return address.String()
+}
+
+func administer(t testing.TB, server, statement string) {
+	t.Helper()
+	ctx := context.WithoutCancel(t.Context()) // clean-up runs after the test's context ends
+	conn, err := pgx.Connect(ctx, server)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, statement); err != nil {
+		t.Fatal(err)
+	}
+}
