@@ -1,0 +1,135 @@
+package workbenches
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"time"
+)
+
+// Limits of a [RunRequest].
+const (
+	MaxTaskCharacters = 100_000
+	MaxMinutes        = 1440
+	DefaultMinutes    = 60
+)
+
+// Status is where a run is in its life.
+type Status string
+
+// The statuses of a run.
+const (
+	StatusQueued       Status = "queued"
+	StatusProvisioning Status = "provisioning"
+	StatusStarting     Status = "starting"
+	StatusRunning      Status = "running"
+	StatusNeedsInput   Status = "needs_input"
+	StatusCompleting   Status = "completing"
+	StatusCompleted    Status = "completed"
+	StatusFailed       Status = "failed"
+	StatusCancelled    Status = "cancelled"
+)
+
+// Terminal reports whether the run has ended.
+func (s Status) Terminal() bool {
+	return s == StatusCompleted || s == StatusFailed || s == StatusCancelled
+}
+
+// RunRequest asks for a run. A repeated IdempotencyKey gives the first run again.
+type RunRequest struct {
+	Workbench      Selector   `json:"workbench"`
+	Task           string     `json:"task"`
+	IdempotencyKey string     `json:"idempotency_key"`
+	Workspace      *Workspace `json:"workspace,omitempty"`
+	Project        string     `json:"project,omitempty"`
+	Worker         string     `json:"worker,omitempty"`
+	Connection     string     `json:"connection,omitempty"`
+	MaxMinutes     int        `json:"max_minutes,omitempty"`
+}
+
+// Selector picks a version by its ID or, failing that, the latest version of Name (org/name).
+type Selector struct {
+	Name      string
+	VersionID string
+}
+
+type versionSelector struct {
+	VersionID string `json:"version_id"`
+}
+
+// MarshalJSON writes "org/name" or {"version_id": …}.
+func (s Selector) MarshalJSON() ([]byte, error) {
+	if s.VersionID != "" {
+		return json.Marshal(versionSelector{s.VersionID})
+	}
+	return json.Marshal(s.Name)
+}
+
+// UnmarshalJSON reads either form.
+func (s *Selector) UnmarshalJSON(data []byte) error {
+	*s = Selector{}
+	if json.Unmarshal(data, &s.Name) == nil {
+		return nil
+	}
+	var byID versionSelector
+	if json.Unmarshal(data, &byID) != nil {
+		return errors.New(`workbench must be "org/name" or {"version_id": "…"}`)
+	}
+	s.VersionID = byID.VersionID
+	return nil
+}
+
+// Run is the platform's record of a run. Its events are the fresher source: see [State].
+type Run struct {
+	ID             string       `json:"id"`
+	SessionID      string       `json:"session_id"`
+	Status         Status       `json:"status"`
+	Kind           string       `json:"kind"`
+	Task           string       `json:"task"`
+	Project        *Project     `json:"project"`
+	Workbench      RunWorkbench `json:"workbench"`
+	Version        Version      `json:"version"`
+	Usage          *Usage       `json:"usage"`
+	FinalResponse  *string      `json:"final_response"`
+	TerminalReason *string      `json:"terminal_reason"`
+	OutcomeSize    *int64       `json:"outcome_size"`
+	CreatedAt      time.Time    `json:"created_at"`
+	UpdatedAt      time.Time    `json:"updated_at"`
+	StartedAt      *time.Time   `json:"started_at"`
+	CompletedAt    *time.Time   `json:"completed_at"`
+}
+
+// Project groups runs.
+type Project struct {
+	Name string `json:"name"`
+	Slug string `json:"slug"`
+}
+
+// RunWorkbench is the Workbench that a run executes.
+type RunWorkbench struct {
+	ID               string `json:"id"`
+	Slug             string `json:"slug"`
+	OrganizationSlug string `json:"organization_slug"`
+}
+
+var errNoIdempotencyKey = errors.New("a write to the platform needs an idempotency key")
+
+// CreateRun starts a run, or returns the one that the idempotency key already started.
+func (c *Client) CreateRun(ctx context.Context, wanted RunRequest) (Run, error) {
+	if wanted.IdempotencyKey == "" {
+		return Run{}, errNoIdempotencyKey
+	}
+	run, err := post[Run](ctx, c, "/v1/runs", wanted)
+	if err == nil && run.ID == "" {
+		return Run{}, errors.New("the platform's reply names no run")
+	}
+	return run, err
+}
+
+// Run fetches a run.
+func (c *Client) Run(ctx context.Context, id string) (Run, error) {
+	return get[Run](ctx, c, runPath(id))
+}
+
+func runPath(id string) string { return "/v1/runs/" + url.PathEscape(id) }
