@@ -1,0 +1,179 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+)
+
+var (
+	slug         = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	modelID      = regexp.MustCompile(`^[^/\s]+/\S+$`)
+	variableName = regexp.MustCompile(`^[A-Z][A-Z0-9_]*$`)
+	variableUse  = regexp.MustCompile(`\$\{([^}]*)\}`)
+	frontMatter  = regexp.MustCompile(`(?s)\A(---\n.*?\n)---(\n|\z)`)
+)
+
+// Load checks a package and returns its manifest. It reports all mistakes at once, each as an [*Error].
+func Load(pkg Package) (*Manifest, error) {
+	if err := pkg.check(); err != nil {
+		return nil, err
+	}
+	content, found := pkg.File(File)
+	if !found {
+		return nil, fmt.Errorf("the package has no %s at its top", File)
+	}
+	source, err := text(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", File, err)
+	}
+	c := checker{Manifest: &Manifest{}, pkg: pkg}
+	if c.document, err = decodeYAML(File, source, c.Manifest, yaml.Strict()); err != nil {
+		return nil, err
+	}
+	c.checkIdentity()
+	c.checkModel()
+	c.checkFiles()
+	c.checkSkills()
+	c.checkMCPs()
+	c.checkInputs()
+	c.checkRuntimes()
+	if len(c.mistakes) > 0 {
+		return nil, errors.Join(c.mistakes...)
+	}
+	return c.Manifest, nil
+}
+
+type checker struct {
+	*Manifest
+	pkg      Package
+	document ast.Node
+	mistakes []error
+}
+
+// require records a mistake at field unless the rule holds.
+func (c *checker) require(holds bool, field, cause string) {
+	if !holds {
+		line := find(c.document, field).GetToken().Position.Line
+		c.mistakes = append(c.mistakes, &Error{File, line, field + " " + cause})
+	}
+}
+
+func (c *checker) oneOf(value, field string, allowed ...string) {
+	c.require(slices.Contains(allowed, value), field, "must be one of: "+strings.Join(allowed, ", "))
+}
+
+func (c *checker) checkIdentity() {
+	c.require(c.Spec != nil && (*c.Spec == 0 || *c.Spec == 1), "spec", "must be 0 or 1")
+	_, err := semver.StrictNewVersion(c.Version)
+	c.require(err == nil, "version", "must be a semantic version, such as 1.0.0")
+	c.require(strings.TrimSpace(c.Name) != "", "name", "is required")
+	c.oneOf(c.Runner, "runner", "opencode", "pi", "claude-code", RunnerScript)
+}
+
+func (c *checker) checkModel() {
+	if c.Model == nil {
+		c.require(c.Runner == RunnerScript, "model", "is required, except for runner: script")
+		return
+	}
+	c.require(modelID.MatchString(c.Model.ID), "model.id", "must look like lab/model")
+	seen := map[string]bool{}
+	for i, route := range c.Model.Routes {
+		field := fmt.Sprintf("model.routes[%d].provider", i)
+		c.require(route.Provider != "" && !seen[route.Provider], field, "is required, and must differ from route to route")
+		seen[route.Provider] = true
+	}
+}
+
+func (c *checker) checkFiles() {
+	_, found := c.pkg.File(c.Instructions)
+	c.require(found, "instructions", "must name a file in the package")
+	if c.RunnerConfig != "" {
+		_, found := c.pkg.File(c.RunnerConfig)
+		c.require(found || c.pkg.hasFolder(c.RunnerConfig), "runner_config", "must name a file or folder in the package")
+	}
+	for i, tool := range c.Tools {
+		c.require(tool != "" && !strings.ContainsAny(tool, "/\\ \t\n"), fmt.Sprintf("tools[%d]", i), "must be the bare name of a program")
+	}
+}
+
+func (c *checker) checkSkills() {
+	seen := map[string]bool{}
+	for i, folder := range c.Skills {
+		field, name := fmt.Sprintf("skills[%d]", i), path.Base(folder)
+		c.require(!seen[name], field, "repeats the skill "+name)
+		file := path.Join(folder, "SKILL.md")
+		content, found := c.pkg.File(file)
+		c.require(found, field, "must name a folder of the package that holds a SKILL.md")
+		if found && !seen[name] {
+			if err := checkSkill(file, name, content); err != nil {
+				c.mistakes = append(c.mistakes, err)
+			}
+		}
+		seen[name] = true
+	}
+}
+
+func checkSkill(file, name string, content []byte) error {
+	source, err := text(content)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	match := frontMatter.FindStringSubmatch(source)
+	if match == nil {
+		return &Error{file, 1, "front matter between two lines of --- is required"}
+	}
+	var skill struct{ Name, Description string }
+	document, err := decodeYAML(file, match[1], &skill)
+	switch {
+	case err != nil:
+		return err
+	case skill.Name != name || !slug.MatchString(name):
+		return &Error{file, find(document, "name").GetToken().Position.Line, "name must be a slug, equal to the folder's name"}
+	case strings.TrimSpace(skill.Description) == "":
+		return &Error{file, 1, "description is required"}
+	default:
+		return nil
+	}
+}
+
+func (c *checker) checkMCPs() {
+	seen := map[string]bool{}
+	for i, server := range c.MCPs {
+		field := fmt.Sprintf("mcps[%d]", i)
+		c.require(slug.MatchString(server.Name) && !seen[server.Name], field+".name", "must be a slug that no other server has")
+		seen[server.Name] = true
+		address, err := url.Parse(server.URL)
+		c.require(err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"), field+".url", "must be an HTTP(S) URL")
+		c.require(server.Transport == "" || server.Transport == "http", field+".transport", "must be http")
+		for _, header := range slices.Sorted(maps.Keys(server.Headers)) {
+			for _, use := range variableUse.FindAllStringSubmatch(server.Headers[header], -1) {
+				_, declared := c.Env[use[1]]
+				c.require(declared, field+".headers."+header, "uses "+use[0]+", which env does not declare")
+			}
+		}
+	}
+}
+
+func (c *checker) checkInputs() {
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		c.require(variableName.MatchString(name), "env."+name, "must be named in capitals, digits and underscores")
+		reserved := name == "PATH" || name == "HOME" || name == "GH_TOKEN" || strings.HasPrefix(name, "WORKBENCH_") || strings.HasPrefix(name, "GIT_")
+		c.require(!reserved, "env."+name, "is a reserved name")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Workspaces)) {
+		c.require(slug.MatchString(name) && name != "primary", "workspaces."+name, "must be named by a slug other than primary")
+		if access := c.Workspaces[name].Access; access != "" {
+			c.oneOf(access, "workspaces."+name+".access", "read-only", "read-write")
+		}
+	}
+}

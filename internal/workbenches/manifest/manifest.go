@@ -1,0 +1,133 @@
+// Package manifest reads Workbench packages and their workbench.yml.
+//
+// A manifest that [Load] returns is valid in full, and every file that it names
+// is in its package. An error in the YAML names its line and its cause.
+package manifest
+
+import (
+	"slices"
+
+	"github.com/goccy/go-yaml"
+)
+
+// File is the manifest's name, at the top of a package.
+const File = "workbench.yml"
+
+// RunnerScript runs the instructions as a shell script. Only wbbot's engine has it.
+const RunnerScript = "script"
+
+// RuntimeLocal is the one runtime that needs no image.
+const RuntimeLocal = "local"
+
+// Manifest describes a Workbench.
+type Manifest struct {
+	Spec         *int                 `yaml:"spec"`
+	Version      string               `yaml:"version"`
+	Name         string               `yaml:"name"`
+	Description  string               `yaml:"description"`
+	Runner       string               `yaml:"runner"`
+	RunnerConfig string               `yaml:"runner_config"`
+	Model        *Model               `yaml:"model"`
+	Instructions string               `yaml:"instructions"`
+	Skills       []string             `yaml:"skills"`
+	Tools        []string             `yaml:"tools"`
+	MCPs         []MCP                `yaml:"mcps"`
+	Env          map[string]Variable  `yaml:"env"`
+	Workspaces   map[string]Workspace `yaml:"workspaces"`
+
+	// Spec 0 only.
+	Runtime string  `yaml:"runtime"`
+	Image   *Image  `yaml:"image"`
+	Docker  *Docker `yaml:"docker"`
+
+	// Spec 1 only.
+	Runtimes     map[string]Runtime `yaml:"runtimes"`
+	Requirements *Requirements      `yaml:"requirements"`
+
+	runtimeOrder []string
+}
+
+// RuntimeNames returns the declared runtimes of either spec, the default first.
+func (m *Manifest) RuntimeNames() []string {
+	if m.Runtime != "" {
+		return []string{m.Runtime}
+	}
+	return slices.Clone(m.runtimeOrder)
+}
+
+// Model is the model that a Workbench wants, and the providers that may serve it.
+type Model struct {
+	ID     string  `yaml:"id"`
+	Routes []Route `yaml:"routes"`
+}
+
+// Route is a provider of a model, and its name for it.
+type Route struct {
+	Provider string `yaml:"provider"`
+	Model    string `yaml:"model"`
+}
+
+// MCP is a tool server that the agent is given.
+type MCP struct {
+	Name      string            `yaml:"name"`
+	URL       string            `yaml:"url"`
+	Transport string            `yaml:"transport"`
+	Headers   map[string]string `yaml:"headers"`
+}
+
+// Variable is an environment variable that a Workbench reads. It is required unless it says otherwise.
+type Variable struct {
+	Required *bool `yaml:"required"`
+}
+
+// Workspace is a further folder that a Workbench works on. It is required unless it says otherwise.
+type Workspace struct {
+	Required *bool  `yaml:"required"`
+	Access   string `yaml:"access"`
+}
+
+// Runtime is the settings of one place where a Workbench can run.
+type Runtime struct {
+	Image  *Image  `yaml:"image"`
+	Docker *Docker `yaml:"docker"`
+	Class  string  `yaml:"class"`
+}
+
+// Docker asks for the host's Docker engine.
+type Docker struct {
+	Engine struct {
+		Mode string `yaml:"mode"`
+	} `yaml:"engine"`
+}
+
+// Image is a reference to an image, or how to build one.
+type Image struct {
+	Reference      string
+	Build, Context string
+}
+
+// UnmarshalYAML reads either form.
+func (i *Image) UnmarshalYAML(decode func(any) error) error {
+	if decode(&i.Reference) == nil {
+		return nil
+	}
+	var built struct {
+		Build   string `yaml:"build"`
+		Context string `yaml:"context"`
+	}
+	err := decode(&built)
+	i.Build, i.Context = built.Build, built.Context
+	return err
+}
+
+var _ yaml.InterfaceUnmarshaler = (*Image)(nil)
+
+// Requirements is the machine that a Workbench needs.
+type Requirements struct {
+	OS       []string `yaml:"os"`
+	Arch     []string `yaml:"arch"`
+	CPU      *float64 `yaml:"cpu"`
+	MemoryGB *float64 `yaml:"memory_gb"`
+	DiskGB   *float64 `yaml:"disk_gb"`
+	GPU      bool     `yaml:"gpu"`
+}

@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+)
+
+func (c *checker) checkRuntimes() {
+	switch {
+	case c.Spec == nil:
+	case *c.Spec == 0:
+		c.require(c.Runtime != "", "runtime", "is required in spec 0")
+		c.require(c.Runtimes == nil, "runtimes", "needs spec 1")
+		c.require(c.Requirements == nil, "requirements", "needs spec 1")
+		c.require(c.Docker == nil || c.Runtime == "docker", "docker", "needs runtime: docker")
+		c.checkImage("", c.Image, c.Docker)
+	case *c.Spec == 1:
+		const moved = "belongs to spec 0; spec 1 has runtimes"
+		c.require(c.Runtime == "", "runtime", moved)
+		c.require(c.Image == nil, "image", moved)
+		c.require(c.Docker == nil, "docker", moved)
+		c.require(len(c.Runtimes) > 0, "runtimes", "must declare at least one runtime")
+		for _, name := range slices.Sorted(maps.Keys(c.Runtimes)) {
+			c.checkRuntime(name, c.Runtimes[name])
+		}
+		c.checkRequirements()
+		c.readRuntimeOrder()
+	}
+}
+
+func (c *checker) checkRuntime(name string, runtime Runtime) {
+	field := "runtimes." + name
+	switch name {
+	case RuntimeLocal:
+		c.require(runtime.Image == nil, field+".image", "is not a setting of this runtime")
+	case "docker", "e2b":
+		c.require(runtime.Image != nil, field+".image", "is required")
+	case "daytona":
+		c.oneOf(runtime.Class, field+".class", "linux", "windows", "gpu", "macos")
+	default:
+		c.oneOf(name, field, RuntimeLocal, "docker", "e2b", "daytona")
+	}
+	c.require(runtime.Class == "" || name == "daytona", field+".class", "is a setting of daytona only")
+	c.require(runtime.Docker == nil || name == "docker", field+".docker", "is a setting of docker only")
+	c.checkImage(field+".", runtime.Image, runtime.Docker)
+}
+
+func (c *checker) checkImage(prefix string, image *Image, docker *Docker) {
+	if docker != nil {
+		c.oneOf(docker.Engine.Mode, prefix+"docker.engine.mode", "host")
+	}
+	if image != nil && image.Reference == "" {
+		_, found := c.pkg.File(image.Build)
+		c.require(found, prefix+"image.build", "must name a file in the package")
+		c.require(c.pkg.hasFolder(image.Context), prefix+"image.context", "must name a folder in the package")
+	}
+}
+
+func (c *checker) checkRequirements() {
+	needs := c.Requirements
+	if needs == nil {
+		return
+	}
+	for i, system := range needs.OS {
+		c.oneOf(system, fmt.Sprintf("requirements.os[%d]", i), "linux", "macos", "windows")
+	}
+	for i, arch := range needs.Arch {
+		c.oneOf(arch, fmt.Sprintf("requirements.arch[%d]", i), "x64", "arm64")
+	}
+	c.require(needs.CPU == nil || *needs.CPU > 0, "requirements.cpu", "must be above zero")
+	c.require(needs.MemoryGB == nil || *needs.MemoryGB > 0, "requirements.memory_gb", "must be above zero")
+	c.require(needs.DiskGB == nil || *needs.DiskGB > 0, "requirements.disk_gb", "must be above zero")
+}
+
+// readRuntimeOrder recovers what decoding into a map lost.
+func (c *checker) readRuntimeOrder() {
+	var ordered struct {
+		Runtimes yaml.MapSlice `yaml:"runtimes"`
+	}
+	c.require(yaml.NodeToValue(c.document, &ordered) == nil, "runtimes", "must be a mapping")
+	for _, item := range ordered.Runtimes {
+		c.runtimeOrder = append(c.runtimeOrder, fmt.Sprint(item.Key))
+	}
+}
