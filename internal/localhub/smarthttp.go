@@ -1,0 +1,195 @@
+package localhub
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+)
+
+const (
+	uploadPack  = "git-upload-pack"
+	receivePack = "git-receive-pack"
+)
+
+func textReply(status int, text string) reply {
+	return rawReply(status, "text/plain", []byte(text+"\n"))
+}
+
+// admitGit returns the repository, or nil and the refusal.
+func (h *Hub) admitGit(req *http.Request, service string) (*Repo, reply) {
+	defer h.lock()()
+	repo := h.findRepo(req.PathValue("owner"), strings.TrimSuffix(req.PathValue("repo"), ".git"))
+	user, secret, identified := req.BasicAuth()
+	var t *token
+	if user == "x-access-token" {
+		t = h.liveToken(secret)
+	}
+	needed := read
+	if service == receivePack {
+		needed = write
+	}
+	allowed := t.sees(repo) && t.may(repo, contents, needed)
+	switch {
+	case t == nil && (identified || !allowed):
+		challenge := textReply(http.StatusUnauthorized, "Invalid username or token.")
+		challenge.header.Set("WWW-Authenticate", `Basic realm="GitHub"`)
+		return nil, challenge
+	case !t.sees(repo):
+		return nil, textReply(http.StatusNotFound, "Repository not found.")
+	case !allowed:
+		return nil, textReply(http.StatusForbidden, fmt.Sprintf("Permission to %s.git denied to %s.", repo.FullName(), BotLogin))
+	}
+	return repo, reply{}
+}
+
+func (r *Repo) serviceCommand(req *http.Request, service string, options ...string) *exec.Cmd {
+	args := []string{
+		"-c", fmt.Sprintf("uploadpack.allowFilter=%t", !r.hub.opts.NoFilter),
+		"-c", "uploadpack.allowReachableSHA1InWant=true",
+		"-c", "receive.hideRefs=refs/pull",
+		"-c", "receive.fsckObjects=true",
+		"-c", "receive.autoGC=false",
+		strings.TrimPrefix(service, "git-"), "--stateless-rpc",
+	}
+	cmd := gitCommand(r.Dir(), append(append(args, options...), ".")...)
+	cmd.Env = append(cmd.Env, "GIT_PROTOCOL="+req.Header.Get("Git-Protocol"))
+	return cmd
+}
+
+func (h *Hub) advertiseRefs(req *http.Request) reply {
+	service := req.URL.Query().Get("service")
+	if service != uploadPack && service != receivePack {
+		return textReply(http.StatusForbidden, "Only the smart protocol is served.")
+	}
+	repo, refusal := h.admitGit(req, service)
+	if repo == nil {
+		return refusal
+	}
+	refs, err := output(repo.serviceCommand(req, service, "--advertise-refs"))
+	if err != nil {
+		return serverError(err)
+	}
+	body := packet("# service="+service+"\n") + flushPacket + refs
+	return rawReply(http.StatusOK, "application/x-"+service+"-advertisement", []byte(body))
+}
+
+func (h *Hub) serveFetch(req *http.Request) reply {
+	repo, refusal := h.admitGit(req, uploadPack)
+	if repo == nil {
+		return refusal
+	}
+	body, err := readGitBody(req)
+	if err != nil {
+		return textReply(http.StatusBadRequest, err.Error())
+	}
+	result := resultReply(uploadPack, "")
+	if h.opts.NoBlobWants {
+		if blob := repo.wantedBlob(body); blob != "" {
+			return resultReply(uploadPack, packet("ERR upload-pack: not our ref "+blob))
+		}
+	}
+	result.stream = func(w io.Writer) {
+		cmd := repo.serviceCommand(req, uploadPack)
+		cmd.Stdin, cmd.Stdout = bytes.NewReader(body), w
+		_ = cmd.Run() // the client learns of a failure from the stream
+	}
+	return result
+}
+
+func (r *Repo) wantedBlob(request []byte) string {
+	for _, line := range firstPackets(request) {
+		if fields := strings.Fields(line); len(fields) >= 2 && fields[0] == "want" {
+			if kind, _ := trimmed(r.git("cat-file", "-t", "--", fields[1])); kind == "blob" {
+				return fields[1]
+			}
+		}
+	}
+	return ""
+}
+
+func (h *Hub) servePush(req *http.Request) reply {
+	repo, refusal := h.admitGit(req, receivePack)
+	if repo == nil {
+		return refusal
+	}
+	body, err := readGitBody(req)
+	if err != nil {
+		return textReply(http.StatusBadRequest, err.Error())
+	}
+	defer h.lock()()
+	if report := repo.protectionReport(body); report != "" {
+		return resultReply(receivePack, report)
+	}
+	cmd := repo.serviceCommand(req, receivePack)
+	cmd.Stdin = bytes.NewReader(body)
+	report, err := output(cmd)
+	if err == nil {
+		err = repo.announcePushes(BotLogin)
+	}
+	if err != nil {
+		return serverError(err)
+	}
+	return resultReply(receivePack, report)
+}
+
+// protectionReport declines a whole push that names a protected branch. It is empty for any other.
+func (r *Repo) protectionReport(request []byte) string {
+	var messages string
+	var sideband bool
+	statuses := packet("unpack ok\n")
+	for _, line := range firstPackets(request) {
+		command, capabilities, _ := strings.Cut(line, "\x00")
+		sideband = sideband || strings.Contains(capabilities, "side-band-64k")
+		oldNewRef := strings.SplitN(strings.TrimSuffix(command, "\n"), " ", 3)
+		if len(oldNewRef) != 3 {
+			continue
+		}
+		ref := oldNewRef[2]
+		statuses += packet("ng " + ref + " protected branch hook declined\n")
+		if r.protected[strings.TrimPrefix(ref, heads)] {
+			messages += packet("\x02error: GH006: Protected branch update failed for " + ref + ".\n")
+			messages += packet("\x02error: Changes must be made through a pull request.\n")
+		}
+	}
+	switch {
+	case messages == "":
+		return ""
+	case sideband:
+		return messages + packet("\x01"+statuses+flushPacket) + flushPacket
+	}
+	return statuses + flushPacket
+}
+
+func resultReply(service, body string) reply {
+	return rawReply(http.StatusOK, "application/x-"+service+"-result", []byte(body))
+}
+
+func readGitBody(req *http.Request) ([]byte, error) {
+	if req.Header.Get("Content-Encoding") != "gzip" {
+		return io.ReadAll(req.Body)
+	}
+	inflated, err := gzip.NewReader(req.Body)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(inflated)
+}
+
+const flushPacket = "0000"
+
+func packet(payload string) string { return fmt.Sprintf("%04x%s", len(payload)+4, payload) }
+
+// firstPackets reads up to the first flush: the wants of a version 0 fetch, or the commands of a push.
+func firstPackets(request []byte) []string {
+	var lines []string
+	for s := pktline.NewScanner(bytes.NewReader(request)); s.Scan() && len(s.Bytes()) > 0; {
+		lines = append(lines, string(s.Bytes()))
+	}
+	return lines
+}
