@@ -1,0 +1,143 @@
+package gitops
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// An applier tries patches on the tree of one commit.
+type applier struct {
+	objects *objects
+	base    plumbing.Hash
+	// What is left of the limits on a draft.
+	room, comparisons int
+}
+
+func newApplier(objects *objects, base plumbing.Hash) *applier {
+	return &applier{objects: objects, base: base, room: maxWrittenBytes, comparisons: maxComparisons}
+}
+
+func (a *applier) checkout() tree { return tree{newFolder(a.base), a.objects} }
+
+// applyChain applies the patches that the base does not hold yet.
+func (a *applier) applyChain(patches []*Patch) (tree, error) {
+	// Some patches would apply a second time, so the IDs of the files are asked first.
+	t, err := a.applyAll(patches[a.countHeld(patches, true):])
+	if _, conflicts := errors.AsType[*ConflictError](err); conflicts {
+		if held := a.countHeld(patches, false); held > 0 {
+			return a.applyAll(patches[held:])
+		}
+	}
+	return t, err
+}
+
+func (a *applier) applyAll(patches []*Patch) (tree, error) {
+	t := a.checkout()
+	for _, p := range patches {
+		if err := a.apply(t, p.changes); err != nil {
+			return t, err
+		}
+	}
+	return t, nil
+}
+
+// apply reads every source, then removes, then adds, so that the order of the changes does not matter.
+func (a *applier) apply(t tree, changes []change) error {
+	var all ConflictError
+	// collect keeps a conflict for the end, and passes on any other error.
+	collect := func(err error) error {
+		if one, is := errors.AsType[*ConflictError](err); is {
+			all.Files = append(all.Files, one.Files...)
+			return nil
+		}
+		return err
+	}
+	sources, results := make([]file, len(changes)), make([]file, len(changes))
+	for i, c := range changes {
+		var err error
+		if sources[i], err = t.get(c.from.path); err != nil {
+			return err
+		}
+		if results[i], err = a.transform(c, sources[i]); collect(err) != nil {
+			return err
+		}
+	}
+	for i, c := range changes {
+		if c.consumesSource() && sources[i].exists() {
+			if err := t.remove(c.from.path); err != nil {
+				return err
+			}
+		}
+	}
+	for i, c := range changes {
+		if results[i].exists() {
+			if err := collect(t.add(c.to.path, results[i])); err != nil {
+				return err
+			}
+		}
+	}
+	if len(all.Files) > 0 {
+		return &all
+	}
+	return nil
+}
+
+// countHeld is the length of the longest run of patches, from the first on, that can be taken back out of
+// the base. If exact, each file must also be the very one that its patch made.
+func (a *applier) countHeld(patches []*Patch, exact bool) int {
+	for n := len(patches); n > 0; n-- {
+		trial, t, held := *a, a.checkout(), true
+		for _, p := range slices.Backward(patches[:n]) {
+			held = held && holdsResults(t, p, exact) && trial.undo(t, p)
+		}
+		if held {
+			return n
+		}
+	}
+	return 0
+}
+
+// holdsResults is the test that needs no content.
+func holdsResults(t tree, p *Patch, exact bool) bool {
+	return !slices.ContainsFunc(p.changes, func(c change) bool {
+		if !c.to.exists() {
+			return false
+		}
+		found, err := t.get(c.to.path)
+		return err != nil || !found.exists() || c.to.mode != 0 && found.mode != c.to.mode ||
+			exact && c.editsContent() && !c.to.is(found.id)
+	})
+}
+
+func (a *applier) undo(t tree, p *Patch) bool {
+	var backward []change
+	copies := map[string]file{} // those that equal their source, by its path
+	for _, c := range p.changes {
+		back := c.reversed()
+		if c.binary != nil && back.binary == nil {
+			return false
+		}
+		if c.op != Copy {
+			backward = append(backward, back)
+			continue
+		}
+		made, _ := t.get(c.to.path) // holdsResults has found it
+		if _, err := a.transform(back, made); err != nil || t.remove(c.to.path) != nil {
+			return false
+		}
+		if !c.editsContent() {
+			copies[c.from.path] = made
+		}
+	}
+	if a.apply(t, backward) != nil {
+		return false
+	}
+	for path, made := range copies {
+		if source, _ := t.get(path); source.id != made.id {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,157 @@
+package gitops_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"testing"
+
+	"wbbot/internal/gitops"
+	"wbbot/internal/localhub"
+)
+
+type transportFunc func(*http.Request) (*http.Response, error)
+
+func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// countTraffic makes the fixture's remote count its requests and the bytes that it receives.
+func (f *fixture) countTraffic() (requests, received *int) {
+	requests, received = new(0), new(0)
+	next := f.remote.Client.Transport
+	f.remote.Client.Transport = transportFunc(func(r *http.Request) (*http.Response, error) {
+		response, err := next.RoundTrip(r)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		*requests, *received = *requests+1, *received+len(body)
+		response.Body = io.NopCloser(strings.NewReader(string(body)))
+		return response, err
+	})
+	return requests, received
+}
+
+func TestFetchesLittleAndFallsBack(t *testing.T) {
+	t.Parallel()
+	const bulk = 200_000
+	start := files{"a": text, "bulk": noise(1, bulk)}
+	end := start.with(files{"a": edited})
+	for i := range 20 { // alike, so that the pack has deltas
+		path := fmt.Sprintf("d/%d", i)
+		start[path], end[path] = numbered(i, 300), numbered(i, 301)
+	}
+	for name, tc := range map[string]struct {
+		options  localhub.Options
+		requests int
+		whole    bool
+	}{
+		"blobs by ID":   {localhub.Options{}, 2, false},
+		"no filter":     {localhub.Options{NoFilter: true}, 2, true},
+		"no blob wants": {localhub.Options{NoBlobWants: true}, 3, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, tc.options)
+			parent, result := f.commit(start), f.commit(end)
+			requests, received := f.countTraffic()
+			if c := f.mustApply(parent, f.diff(parent, result)); c.Tree != f.tree(result) {
+				t.Errorf("tree %s, want %s", c.Tree, f.tree(result))
+			}
+			if *requests != tc.requests || *received > bulk != tc.whole {
+				t.Errorf("%d requests brought %d bytes", *requests, *received)
+			}
+			if tree, err := f.remote.Tree(t.Context(), parent); err != nil || tree != f.tree(parent) {
+				t.Errorf("Tree gave %s, %v", tree, err)
+			}
+			for _, unknown := range []string{commitOne, "main", "", f.tree(parent)} {
+				if _, err := f.apply(unknown, newFile("x", "100644")); !errors.Is(err, gitops.ErrUnknownCommit) {
+					t.Errorf("on %q: %v", unknown, err)
+				}
+			}
+		})
+	}
+}
+
+func TestCompareAndSwap(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, localhub.Options{})
+	ctx, main := t.Context(), f.repo.Tip("main")
+	ours, theirs := f.mustApply(main, newFile("ours", "100644")), f.mustApply(main, newFile("theirs", "100644"))
+	for _, branch := range []string{"fix/#12", "機能/a+b", "feat(x)@2,y", "100%s"} {
+		ref := "refs/heads/" + branch
+		expect := func(step string, got, want error, tip string) {
+			t.Helper()
+			if !errors.Is(got, want) || f.repo.Tip(branch) != tip {
+				t.Fatalf("%s, %s: got %v at %q, want %v at %q", branch, step, got, f.repo.Tip(branch), want, tip)
+			}
+		}
+		expect("a deleted branch", f.remote.Push(ctx, ours, ref, main), gitops.ErrRefMoved, "")
+		expect("create", f.remote.Push(ctx, theirs, ref, ""), nil, theirs.SHA)
+		expect("repeat", f.remote.Push(ctx, theirs, ref, ""), nil, theirs.SHA)
+		expect("create what exists", f.remote.Push(ctx, ours, ref, ""), gitops.ErrRefMoved, theirs.SHA)
+		expect("a moved branch", f.remote.Push(ctx, ours, ref, main), gitops.ErrRefMoved, theirs.SHA)
+		onTop := f.mustApply(theirs.SHA, newFile("ours", "100644"))
+		check(t, f.repo.SetBranch(branch, main))
+		expect("a rewound branch", f.remote.Push(ctx, onTop, ref, theirs.SHA), gitops.ErrRefMoved, main)
+		expect("update", f.remote.Push(ctx, ours, ref, main), nil, ours.SHA)
+		expect("delete a moved branch", f.remote.Delete(ctx, ref, main), gitops.ErrRefMoved, ours.SHA)
+		expect("delete from an unknown commit", f.remote.Delete(ctx, ref, commitOne), gitops.ErrRefMoved, ours.SHA)
+		expect("delete", f.remote.Delete(ctx, ref, ours.SHA), nil, "")
+		expect("delete again", f.remote.Delete(ctx, ref, ours.SHA), nil, "")
+	}
+}
+
+func TestRefusalsKeepTheServersWords(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, localhub.Options{})
+	main := f.repo.Tip("main")
+	plain := f.mustApply(main, newFile("a", "100644"))
+	f.repo.Protect("main")
+	for _, tc := range []struct {
+		commit         *gitops.Commit
+		ref, old, want string
+	}{
+		{plain, "refs/heads/main", main, "GH006: Protected branch update failed for refs/heads/main."},
+		{plain, "refs/heads/main/below", "", "'refs/heads/main' exists"},
+		{plain, "refs/pull/1/head", "", "hidden ref"},
+	} {
+		err := f.remote.Push(t.Context(), tc.commit, tc.ref, tc.old)
+		if got, is := errors.AsType[*gitops.RefusedError](err); !is || !strings.Contains(got.Reason, tc.want) {
+			t.Errorf("%s: got %v, want %q", tc.ref, err, tc.want)
+		}
+	}
+	if branches := f.repo.Branches(); len(branches) != 1 || f.repo.Tip("main") != main {
+		t.Errorf("something was pushed: %q", branches)
+	}
+}
+
+func TestTransportErrorsStayReachable(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, localhub.Options{})
+	main := f.repo.Tip("main")
+	c := f.mustApply(main, newFile("a", "100644"))
+	f.remote.Client.Transport = transportFunc(func(*http.Request) (*http.Response, error) {
+		return nil, &fs.PathError{Op: "open", Path: "key.pem", Err: fs.ErrNotExist}
+	})
+	_, commitErr := f.apply(main, newFile("a", "100644"))
+	_, treeErr := f.remote.Tree(t.Context(), main)
+	for _, err := range []error{
+		commitErr, treeErr, f.remote.Push(t.Context(), c, "refs/heads/x", ""), f.remote.Delete(t.Context(), "refs/heads/main", main),
+	} {
+		if _, is := errors.AsType[*fs.PathError](err); !is {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestAnOutageIsNoReasonToFetchEverything(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, localhub.Options{})
+	f.hub.Inject(localhub.Fault{Path: "/**/git-upload-pack", Status: http.StatusBadGateway})
+	if _, err := f.apply(f.repo.Tip("main"), newFile("a", "100644")); err == nil || !strings.Contains(err.Error(), "502") {
+		t.Errorf("got %v", err)
+	}
+}
