@@ -109,12 +109,16 @@ func TestRefusalsKeepTheServersWords(t *testing.T) {
 	f := newFixture(t, localhub.Options{})
 	main := f.repo.Tip("main")
 	plain := f.mustApply(main, newFile("a", "100644"))
+	workflow := f.mustApply(main, newFile("main.go", "100644")+newFile(".github/workflows/ci.yml", "100644"))
 	f.repo.Protect("main")
+	f.repo.RequireSignatures("signed")
 	for _, tc := range []struct {
 		commit         *gitops.Commit
 		ref, old, want string
 	}{
 		{plain, "refs/heads/main", main, "GH006: Protected branch update failed for refs/heads/main."},
+		{plain, "refs/heads/signed", "", "GH013: Repository rule violations found for refs/heads/signed.\n- Commits must have verified signatures."},
+		{workflow, "refs/heads/ci", "", "workflow `.github/workflows/ci.yml` without `workflows` permission"},
 		{plain, "refs/heads/main/below", "", "'refs/heads/main' exists"},
 		{plain, "refs/pull/1/head", "", "hidden ref"},
 	} {

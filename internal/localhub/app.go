@@ -28,9 +28,11 @@ const (
 // App holds the credentials of the hub's one GitHub App.
 type App struct {
 	ID            int64
-	Owner         string
+	Slug, Owner   string
 	PEM           []byte
 	WebhookSecret string
+	// ClientID and ClientSecret are for signing people in.
+	ClientID, ClientSecret string
 
 	publicKey *rsa.PublicKey
 }
@@ -45,7 +47,10 @@ func newApp() (App, error) {
 	}
 	return App{
 		ID:            appID,
+		Slug:          appSlug,
 		Owner:         "acme",
+		ClientID:      "Iv23" + rand.Text()[:16],
+		ClientSecret:  rand.Text(),
 		PEM:           pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 		WebhookSecret: rand.Text(),
 		publicKey:     &key.PublicKey,
@@ -53,7 +58,10 @@ func newApp() (App, error) {
 }
 
 // App returns what a server needs to act as the App.
-func (h *Hub) App() App { return h.app }
+func (h *Hub) App() App {
+	defer h.lock()()
+	return h.app
+}
 
 // checkJWT goes by the real clock, as the libraries that sign these do.
 func (a App) checkJWT(signed string) error {
@@ -83,19 +91,15 @@ func asApp(e endpoint) endpoint {
 	}
 }
 
-var appEvents = []string{
-	"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push",
-}
-
 func (h *Hub) appJSON() *github.App {
 	return &github.App{
 		ID:          new(h.app.ID),
 		Slug:        new(appSlug),
-		Name:        new(appSlug),
+		Name:        new(h.settings.name),
 		Owner:       h.userJSON(h.app.Owner),
 		HTMLURL:     new(h.url + "/github-apps/" + appSlug),
-		Permissions: appGrants.json(),
-		Events:      appEvents,
+		Permissions: h.settings.grants.json(),
+		Events:      h.settings.events,
 	}
 }
 

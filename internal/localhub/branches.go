@@ -47,16 +47,16 @@ func (r *Repo) DeleteBranch(branch string) error {
 	return err
 }
 
-// Protect makes a branch refuse every push over HTTP, with GH006.
-func (r *Repo) Protect(branch string) {
-	defer r.hub.lock()()
-	r.protected[branch] = true
-}
-
 // Tip is the SHA of a branch, or "" if there is no such branch.
 func (r *Repo) Tip(branch string) string {
 	defer r.hub.lock()()
 	return r.tips[branch]
+}
+
+// Refs gives the SHAs of the refs in a namespace such as "refs/wbbot", by full name.
+func (r *Repo) Refs(namespace string) (map[string]string, error) {
+	defer r.hub.lock()()
+	return r.readRefs(namespace, "%(refname)")
 }
 
 // Branches lists the branches by name.
@@ -94,9 +94,7 @@ func (r *Repo) commit(branch, message string, files Files, removed []string) err
 		}
 		fmt.Fprintf(&script, "M %s inline \"%s\"\ndata %d\n%s\n", mode, pathQuoter.Replace(path), len(content), content)
 	}
-	cmd := gitCommand(r.Dir(), "fast-import", "--quiet")
-	cmd.Stdin = strings.NewReader(script.String())
-	_, err := output(cmd)
+	_, err := r.gitWith(script.String(), nil, "fast-import", "--quiet")
 	return err
 }
 

@@ -21,12 +21,19 @@ type Comment struct {
 	CreatedAt, UpdatedAt time.Time
 	Edits                int
 	Reactions            []Reaction
+	Minimized            bool
 
-	Path      string
-	Line      int
-	DiffHunk  string
-	CommitID  string
-	InReplyTo int64
+	Path            string
+	StartLine, Line int    // in CommitID; StartLine is 0 unless the comment covers several lines
+	Side            string // "RIGHT", or "LEFT" for lines of the base
+	DiffHunk        string
+	CommitID        string
+	InReplyTo       int64
+	ReviewID        int64
+	Resolved        bool // set on the first comment of a review thread
+	Outdated        bool // the head has changed the lines
+
+	drift int // how far the head has moved the lines
 }
 
 // ByApp reports whether the App wrote the comment.
@@ -45,6 +52,13 @@ func (c Comment) kind() commentKind {
 		return review
 	}
 	return conversation
+}
+
+func (c Comment) nodeID() string {
+	if c.kind() == review {
+		return fmt.Sprint("PRRC_", c.ID)
+	}
+	return fmt.Sprint("IC_", c.ID)
 }
 
 func (c Comment) clone() Comment {
@@ -134,6 +148,7 @@ type commentJSON struct {
 func (t *Thread) commentJSON(c *Comment) *commentJSON {
 	view := &commentJSON{PullRequestComment: github.PullRequestComment{
 		ID:                new(c.ID),
+		NodeID:            new(c.nodeID()),
 		Body:              new(c.Body),
 		User:              t.repo.hub.userJSON(c.User),
 		AuthorAssociation: new(t.repo.association(c.User)),
@@ -170,9 +185,6 @@ func (k commentKind) on(e endpoint) endpoint {
 }
 
 func (k commentKind) list(c *call) reply {
-	if c.PathValue("list") != "comments" {
-		return notFound()
-	}
 	found := k.of(c.thread)
 	if text := c.query("since"); text != "" {
 		since, err := time.Parse(time.RFC3339, text)

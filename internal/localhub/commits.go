@@ -17,6 +17,8 @@ type Commit struct {
 	Author, Committer        Signature
 	Message                  string
 	Added, Modified, Removed []string
+	// Verified is set for a commit that the hub signed, which it does only in the Git Data API.
+	Verified bool
 }
 
 // Signature says who made a commit, and when.
@@ -43,7 +45,7 @@ func (r *Repo) log(revs ...string) ([]Commit, error) {
 	for f := strings.Split(out, "\x00"); len(f) >= headerFields; {
 		c := Commit{
 			SHA: f[0], Tree: f[1], Parents: strings.Fields(f[2]),
-			Author: parseSignature(f[3:6]), Committer: parseSignature(f[6:9]), Message: f[9],
+			Author: parseSignature(f[3:6]), Committer: parseSignature(f[6:9]), Message: f[9], Verified: r.signed[f[0]],
 		}
 		// Pairs of a one-letter status and a path follow, up to the next commit's SHA.
 		for f = f[headerFields:]; len(f) >= 2 && len(strings.TrimSpace(f[0])) == 1; f = f[2:] {
@@ -78,7 +80,11 @@ func (r *Repo) commitJSON(c Commit) *github.RepositoryCommit {
 		Commit: &github.Commit{
 			Author: c.Author.json(), Committer: c.Committer.json(),
 			Message: new(strings.TrimSuffix(c.Message, "\n")), Tree: &github.Tree{SHA: new(c.Tree)},
+			Verification: &github.SignatureVerification{Verified: new(c.Verified), Reason: new("unsigned")},
 		},
+	}
+	if c.Verified {
+		view.Commit.Verification.Reason = new("valid")
 	}
 	for _, parent := range c.Parents {
 		view.Parents = append(view.Parents, &github.Commit{SHA: new(parent)})
@@ -107,17 +113,6 @@ func getCommit(c *call) reply {
 		return serverError(err)
 	}
 	return ok(view)
-}
-
-func getRef(c *call) reply {
-	ref := "refs/" + c.PathValue("ref")
-	sha, err := trimmed(c.repo.git("show-ref", "--verify", "--hash", ref))
-	if err != nil {
-		return notFound()
-	}
-	return ok(github.Reference{Ref: new(ref), Object: &github.GitObject{
-		Type: new("commit"), SHA: new(sha), URL: new(c.repo.apiURL() + "/git/commits/" + sha),
-	}})
 }
 
 func compareCommits(c *call) reply {

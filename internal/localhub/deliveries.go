@@ -19,6 +19,9 @@ import (
 // deliveryTimeout is how long GitHub Enterprise Server waits for an answer.
 const deliveryTimeout = 30 * time.Second
 
+// firstDeliveryID is, like GitHub's, too large for a float to hold exactly.
+const firstDeliveryID = 1 << 60
+
 // ErrNoWebhook is the result of a delivery that fell due while no URL was set.
 var ErrNoWebhook = errors.New("no webhook URL is set")
 
@@ -29,10 +32,14 @@ type Delivery struct {
 	Event, Action string
 	Payload       []byte
 	Held          bool
+	At            time.Time // when it fell due
+	Redelivery    bool
 	Status        int   // of the answer, once there is one
 	Err           error // why there will be none
 
-	url string
+	url            string
+	installationID int64
+	repoID         *int64
 }
 
 // Done reports whether the attempt is over.
@@ -65,7 +72,12 @@ func (h *Hub) Deliveries() []Delivery {
 // Redeliver sends a delivery again under the same GUID, as GitHub does when asked.
 func (h *Hub) Redeliver(d Delivery) {
 	defer h.lock()()
-	h.addDelivery(&Delivery{GUID: d.GUID, Event: d.Event, Action: d.Action, Payload: bytes.Clone(d.Payload)})
+	h.redeliver(d)
+}
+
+func (h *Hub) redeliver(d Delivery) {
+	d.Payload, d.Redelivery, d.Status, d.Err = bytes.Clone(d.Payload), true, 0, nil
+	h.addDelivery(&d)
 }
 
 // RedeliverAsNew sends a delivery again under a new GUID.
@@ -124,7 +136,7 @@ func (h *Hub) Flush(ctx context.Context) error {
 }
 
 func (h *Hub) addDelivery(d *Delivery) {
-	d.ID, d.Held = h.nextID(), h.outbox.holding
+	d.ID, d.Held = firstDeliveryID+h.nextID(), h.outbox.holding
 	h.outbox.log = append(h.outbox.log, d)
 	if !d.Held {
 		h.enqueue(d)
@@ -132,7 +144,7 @@ func (h *Hub) addDelivery(d *Delivery) {
 }
 
 func (h *Hub) enqueue(d *Delivery) {
-	d.Held, d.url = false, h.outbox.url
+	d.Held, d.url, d.At = false, h.outbox.url, h.now()
 	if d.url == "" {
 		d.Err = ErrNoWebhook
 	}
@@ -184,7 +196,7 @@ func (h *Hub) SignedRequest(ctx context.Context, url string, d Delivery) (*http.
 	req.Header.Set("X-GitHub-Event", d.Event)
 	req.Header.Set("X-GitHub-Delivery", d.GUID)
 	req.Header.Set("X-GitHub-Hook-Installation-Target-Type", "integration")
-	req.Header.Set("X-GitHub-Hook-Installation-Target-ID", fmt.Sprint(h.app.ID))
+	req.Header.Set("X-GitHub-Hook-Installation-Target-ID", fmt.Sprint(appID))
 	req.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil)))
 	return req, nil
 }

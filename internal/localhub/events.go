@@ -10,14 +10,18 @@ import (
 
 // event has the fields of every payload; each kind sets its own.
 type event struct {
-	Action  string             `json:"action,omitempty"`
-	Number  int                `json:"number,omitempty"`
-	Changes *github.EditChange `json:"changes,omitempty"`
-	Issue   *github.Issue      `json:"issue,omitempty"`
-	Pull    *pullJSON          `json:"pull_request,omitempty"`
-	Comment *commentJSON       `json:"comment,omitempty"`
-	Before  string             `json:"before,omitempty"`
-	After   string             `json:"after,omitempty"`
+	Action  string                    `json:"action,omitempty"`
+	Number  int                       `json:"number,omitempty"`
+	Changes *github.EditChange        `json:"changes,omitempty"`
+	Label   *github.Label             `json:"label,omitempty"`
+	Review  *github.PullRequestReview `json:"review,omitempty"`
+	Check   *github.CheckRun          `json:"check_run,omitempty"`
+	Clicked *github.RequestedAction   `json:"requested_action,omitempty"`
+	Issue   *github.Issue             `json:"issue,omitempty"`
+	Pull    *pullJSON                 `json:"pull_request,omitempty"`
+	Comment *commentJSON              `json:"comment,omitempty"`
+	Before  string                    `json:"before,omitempty"`
+	After   string                    `json:"after,omitempty"`
 	*pushFields
 
 	Repositories []*github.Repository `json:"repositories,omitempty"`
@@ -44,17 +48,20 @@ func (r *Repo) emit(name, sender string, e event) {
 	r.hub.emit(name, r.installation, sender, e)
 }
 
-// emit marks a change of state and, where the App is installed, delivers its event.
+// emit marks a change of state and, where the App is installed and subscribed, delivers its event.
 func (h *Hub) emit(name string, in *installation, sender string, e event) {
 	h.notify()
-	if in == nil {
+	if in == nil || !h.settings.receives(name) {
 		return
 	}
 	e.Sender, e.Installation = h.userJSON(sender), &github.Installation{ID: new(in.id)}
 	if strings.HasPrefix(name, "installation") {
 		e.Installation = h.installationJSON(in)
 	}
-	d := &Delivery{GUID: uuid.NewString(), Event: name, Action: e.Action}
+	d := &Delivery{GUID: uuid.NewString(), Event: name, Action: e.Action, installationID: in.id}
+	if e.Repo != nil {
+		d.repoID = e.Repo.ID
+	}
 	d.Payload, d.Err = json.Marshal(e)
 	h.addDelivery(d)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Always, as a Fault's Times, lasts until the fault is lifted.
+// Always is the Times of a Fault that lasts until the fault is lifted.
 const Always = -1
 
 // Fault disturbs the requests that it matches.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 )
 
@@ -39,9 +40,27 @@ func output(cmd *exec.Cmd) (string, error) {
 	return string(out), nil
 }
 
+var isSHA = regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString
+
 func trimmed(out string, err error) (string, error) { return strings.TrimSpace(out), err }
 
 func (r *Repo) git(args ...string) (string, error) { return output(gitCommand(r.Dir(), args...)) }
+
+// gitWith runs git with input and further environment variables.
+func (r *Repo) gitWith(input string, env []string, args ...string) (string, error) {
+	cmd := gitCommand(r.Dir(), args...)
+	cmd.Stdin, cmd.Env = strings.NewReader(input), append(cmd.Env, env...)
+	return output(cmd)
+}
+
+// objectType is empty for anything but the full ID of an object that exists.
+func (r *Repo) objectType(sha string) string {
+	if !isSHA(sha) {
+		return ""
+	}
+	kind, _ := trimmed(r.git("cat-file", "-t", "--", sha))
+	return kind
+}
 
 func resolveIn(dir, rev string) (string, error) {
 	sha, err := trimmed(output(gitCommand(dir, "rev-parse", "--verify", "--end-of-options", rev+"^{commit}")))
@@ -64,14 +83,16 @@ func (r *Repo) fetch(source, refspec string) error {
 	return err
 }
 
-func (r *Repo) readTips() (map[string]string, error) {
-	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", heads)
-	tips := map[string]string{}
+func (r *Repo) readTips() (map[string]string, error) { return r.readRefs(heads, "%(refname:lstrip=2)") }
+
+func (r *Repo) readRefs(namespace, nameFormat string) (map[string]string, error) {
+	out, err := r.git("for-each-ref", "--format=%(objectname) "+nameFormat, namespace)
+	refs := map[string]string{}
 	for line := range strings.Lines(out) {
-		sha, branch, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		tips[branch] = sha
+		sha, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs[name] = sha
 	}
-	return tips, err
+	return refs, err
 }
 
 // mergeBase is empty for commits with no common ancestor.

@@ -1,7 +1,7 @@
 // Package localhub is a stateful stand-in for GitHub Enterprise Server on a
-// loopback port: REST under /api/v3, real git over smart HTTP at
-// /OWNER/REPO.git, and signed webhook deliveries. `wbbot try` and the tests
-// share it.
+// loopback port: REST under /api/v3, a little GraphQL, real git over smart HTTP
+// at /OWNER/REPO.git, signed webhook deliveries, and the pages that create an
+// App and sign a person in. `wbbot try` and the tests share it.
 //
 // The App acts over HTTP and is held to GitHub's rules. People act through the
 // Go API, which checks no permission. Either way a change is visible, and its
@@ -18,6 +18,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -34,13 +35,16 @@ type Options struct {
 	NoFilter bool
 	// NoBlobWants refuses fetches that ask for a blob by its ID.
 	NoBlobWants bool
+	// WriteBudget holds each installation to 80 writes a minute and 500 an hour.
+	WriteBudget bool
+	// Observe sees each REST request with its answer, before that is sent. Answers made up by a Fault pass it by.
+	Observe func(Exchange)
 }
 
 // Hub is a running stand-in for GitHub.
 type Hub struct {
 	opts    Options
 	url     string
-	app     App
 	server  *http.Server
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -48,6 +52,10 @@ type Hub struct {
 	mu            sync.Mutex
 	changed       chan struct{}
 	lastID        int64
+	app           App
+	settings      appSettings
+	manifests     map[string]pendingApp // by code
+	signIns       map[string]signIn     // by code
 	accounts      map[string]*account
 	repos         []*Repo
 	installations []*installation
@@ -83,16 +91,20 @@ func Start(opts Options) (*Hub, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	h := &Hub{
-		opts:     opts,
-		url:      "http://" + listener.Addr().String(),
-		app:      app,
-		stop:     stop,
-		changed:  make(chan struct{}),
-		lastID:   1000,
-		accounts: map[string]*account{},
-		tokens:   map[string]*token{},
+		opts:      opts,
+		url:       "http://" + listener.Addr().String(),
+		app:       app,
+		settings:  defaultSettings(),
+		manifests: map[string]pendingApp{},
+		signIns:   map[string]signIn{},
+		stop:      stop,
+		changed:   make(chan struct{}),
+		lastID:    1000,
+		accounts:  map[string]*account{},
+		tokens:    map[string]*token{},
 	}
 	h.account(app.Owner).kind = "Organization"
+	h.account(BotLogin)
 	h.server = &http.Server{Handler: h.routes(), ReadHeaderTimeout: time.Minute}
 	h.workers.Go(func() { _ = h.server.Serve(listener) })
 	h.workers.Go(func() { h.sendDeliveries(ctx) })
@@ -139,4 +151,17 @@ func (h *Hub) now() time.Time { return h.opts.Now().UTC().Truncate(time.Second) 
 func (h *Hub) nextID() int64 {
 	h.lastID++
 	return h.lastID
+}
+
+// find returns the first item that matches, or nil.
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if at := slices.IndexFunc(items, matches); at >= 0 {
+		return items[at]
+	}
+	return nil
+}
+
+// where returns a new slice of the items that match.
+func where[T any](items []T, matches func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) })
 }

@@ -1,6 +1,7 @@
 package localhub
 
 import (
+	"maps"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ type installation struct {
 	id        int64
 	owner     string
 	createdAt time.Time
+	writes    []time.Time // the latest, oldest first
 }
 
 // Install gives the App access to the repository. All but forks start that way.
@@ -22,25 +24,60 @@ func (r *Repo) Install() {
 
 func (r *Repo) install() {
 	h := r.hub
-	added := []*github.Repository{r.json()}
-	for _, in := range h.installations {
-		if strings.EqualFold(in.owner, r.owner) {
-			r.installation = in
-			h.emit("installation_repositories", in, r.owner, event{Action: "added", Added: added})
-			return
-		}
+	if r.installation != nil {
+		return
 	}
-	r.installation = &installation{id: h.nextID(), owner: r.owner, createdAt: h.now()}
-	h.installations = append(h.installations, r.installation)
-	h.emit("installation", r.installation, r.owner, event{Action: "created", Repositories: added})
+	added := []*github.Repository{r.json()}
+	if r.installation = h.installationOf(r.owner); r.installation == nil {
+		r.installation = h.addInstallation(r.owner, added)
+		return
+	}
+	h.emit("installation_repositories", r.installation, r.owner, event{Action: "added", Added: added})
+}
+
+func (h *Hub) installationOf(owner string) *installation {
+	return find(h.installations, func(in *installation) bool { return strings.EqualFold(in.owner, owner) })
+}
+
+func (h *Hub) installationByID(id int64) *installation {
+	return find(h.installations, func(in *installation) bool { return in.id == id })
+}
+
+func (h *Hub) addInstallation(owner string, repos []*github.Repository) *installation {
+	in := &installation{id: h.nextID(), owner: owner, createdAt: h.now()}
+	h.installations = append(h.installations, in)
+	h.emit("installation", in, owner, event{Action: "created", Repositories: repos})
+	return in
 }
 
 // Uninstall takes the repository out of its installation.
 func (r *Repo) Uninstall() {
 	defer r.hub.lock()()
+	r.uninstall()
+}
+
+func (r *Repo) uninstall() {
 	removed := []*github.Repository{r.json()}
 	r.hub.emit("installation_repositories", r.installation, r.owner, event{Action: "removed", Removed: removed})
 	r.installation = nil
+}
+
+// UninstallApp removes the App from an account and all its repositories, and ends its tokens there.
+func (h *Hub) UninstallApp(owner string) {
+	defer h.lock()()
+	in := h.installationOf(owner)
+	if in == nil {
+		return
+	}
+	var removed []*github.Repository
+	for _, r := range h.repos {
+		if r.installation == in {
+			r.installation, removed = nil, append(removed, r.json())
+		}
+	}
+	h.installations = where(h.installations, func(other *installation) bool { return other != in })
+	maps.DeleteFunc(h.tokens, func(_ string, t *token) bool { return t.installation == in })
+	h.emit("installation", in, owner, event{Action: "deleted", Repositories: removed})
 }
 
 // InstallationID is 0 where the App is not installed.
@@ -62,8 +99,8 @@ func (h *Hub) installationJSON(in *installation) *github.Installation {
 		TargetID:            owner.ID,
 		TargetType:          owner.Type,
 		RepositorySelection: new("selected"),
-		Permissions:         appGrants.json(),
-		Events:              appEvents,
+		Permissions:         h.settings.grants.json(),
+		Events:              h.settings.events,
 		CreatedAt:           stamp(in.createdAt),
 		UpdatedAt:           stamp(in.createdAt),
 	}
@@ -81,13 +118,9 @@ func getRepoInstallation(c *call) reply {
 	return ok(c.hub.installationJSON(repo.installation))
 }
 
-func listInstalledRepos(c *call) reply {
-	var reached []*Repo
-	for _, repo := range c.hub.repos {
-		if c.token.reaches(repo) {
-			reached = append(reached, repo)
-		}
-	}
-	views, links := page(c, reached, (*Repo).json)
-	return ok(github.ListRepositories{TotalCount: new(len(reached)), Repositories: views}).linking(links)
+func listInstalledRepos(c *call) reply { return c.repoList(where(c.hub.repos, c.token.reaches)) }
+
+func (c *call) repoList(repos []*Repo) reply {
+	views, links := page(c, repos, c.repoJSON)
+	return ok(github.ListRepositories{TotalCount: new(len(repos)), Repositories: views}).linking(links)
 }

@@ -1,10 +1,8 @@
 package localhub
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -18,6 +16,8 @@ type Thread struct {
 	info     ThreadInfo
 	headRepo *Repo // nil for an issue
 	comments []*Comment
+	reviews  []*Review
+	labels   []string
 }
 
 // ThreadInfo is a thread's state at one moment.
@@ -74,6 +74,21 @@ func (t *Thread) Info() ThreadInfo {
 func (t *Thread) Close(user string) {
 	defer t.repo.hub.lock()()
 	t.setClosed(user, true)
+}
+
+// Reopen opens a closed thread again as a person. A merged pull request stays closed.
+func (t *Thread) Reopen(user string) {
+	defer t.repo.hub.lock()()
+	t.setClosed(user, t.info.Merged)
+}
+
+// Label adds a label as a person.
+func (t *Thread) Label(user, name string) {
+	defer t.repo.hub.lock()()
+	if !slices.Contains(t.labels, name) {
+		t.labels = append(t.labels, name)
+		t.announce(user, event{Action: "labeled", Label: &github.Label{Name: &name}})
+	}
 }
 
 // Lock makes the thread refuse the App's comments, edits and reactions.
@@ -138,78 +153,12 @@ func (t *Thread) issueJSON() *github.Issue {
 		HTMLURL:           new(t.URL()),
 		RepositoryURL:     new(t.repo.apiURL()),
 	}
+	for _, name := range t.labels {
+		view.Labels = append(view.Labels, &github.Label{Name: &name})
+	}
 	if t.isPull() {
 		view.Draft = new(t.info.Draft)
 		view.PullRequestLinks = &github.PullRequestLinks{URL: new(t.apiURL("pulls")), HTMLURL: view.HTMLURL}
 	}
 	return view
-}
-
-func onThread(e endpoint) endpoint {
-	return func(c *call) reply {
-		number := c.number("number")
-		if number < 1 || number > int64(len(c.repo.threads)) {
-			return notFound()
-		}
-		c.thread = c.repo.threads[number-1]
-		return e(c)
-	}
-}
-
-// threads lists those in the state asked for that match, newest first unless asked otherwise.
-func (c *call) threads(matches func(*Thread) bool) []*Thread {
-	state := cmp.Or(c.query("state"), "open")
-	found := slices.DeleteFunc(slices.Clone(c.repo.threads), func(t *Thread) bool {
-		return state != "all" && state != t.state() || !matches(t)
-	})
-	if c.query("direction") != "asc" {
-		slices.Reverse(found)
-	}
-	return found
-}
-
-func getIssue(c *call) reply { return ok(c.thread.issueJSON()) }
-
-func listIssues(c *call) reply {
-	creator := c.query("creator")
-	found := c.threads(func(t *Thread) bool { return creator == "" || strings.EqualFold(creator, t.info.Author) })
-	return paged(c, found, (*Thread).issueJSON)
-}
-
-func checkThreadText(resource, title, body string) error {
-	if strings.TrimSpace(title) == "" {
-		return invalid(resource, "title", "title can't be blank")
-	}
-	return checkLength(resource, body)
-}
-
-func createIssue(c *call) reply {
-	var input github.IssueRequest
-	if !c.decode(&input) {
-		return badJSON()
-	}
-	if err := checkThreadText("Issue", input.GetTitle(), input.GetBody()); err != nil {
-		return failure(err)
-	}
-	return created(c.repo.addThread(ThreadInfo{Author: BotLogin, Title: input.GetTitle(), Body: input.GetBody()}, nil).issueJSON())
-}
-
-func editIssue(c *call) reply {
-	t := c.thread
-	input := struct{ Title, Body, State string }{t.info.Title, t.info.Body, t.state()}
-	if !c.decode(&input) {
-		return badJSON()
-	}
-	if err := checkThreadText("Issue", input.Title, input.Body); err != nil {
-		return failure(err)
-	}
-	if input.State != "closed" && (input.State != "open" || t.info.Merged) {
-		return failure(invalid("Issue", "state", "state cannot be changed to "+input.State))
-	}
-	if input.Title != t.info.Title || input.Body != t.info.Body {
-		t.info.Title, t.info.Body = input.Title, input.Body
-		t.announce(BotLogin, event{Action: "edited"})
-	}
-	t.setClosed(BotLogin, input.State == "closed")
-	return ok(t.issueJSON())
 }

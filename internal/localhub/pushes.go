@@ -21,6 +21,7 @@ func (r *Repo) announcePushes(pusher string) error {
 		return err
 	}
 	r.tips = after
+	r.hub.notify() // also for refs that are no branches
 	either := maps.Clone(before)
 	maps.Copy(either, after)
 	for _, branch := range slices.Sorted(maps.Keys(either)) {
@@ -43,13 +44,13 @@ func (r *Repo) announcePushes(pusher string) error {
 }
 
 type pushFields struct {
-	Ref        string               `json:"ref"`
-	Created    bool                 `json:"created"`
-	Deleted    bool                 `json:"deleted"`
-	Forced     bool                 `json:"forced"`
-	Commits    []*github.HeadCommit `json:"commits"`
-	HeadCommit *github.HeadCommit   `json:"head_commit"`
-	Pusher     github.CommitAuthor  `json:"pusher"`
+	Ref        string              `json:"ref"`
+	Created    bool                `json:"created"`
+	Deleted    bool                `json:"deleted"`
+	Forced     bool                `json:"forced"`
+	Commits    []*pushedCommit     `json:"commits"`
+	HeadCommit *pushedCommit       `json:"head_commit"`
+	Pusher     github.CommitAuthor `json:"pusher"`
 }
 
 func (r *Repo) pushEvent(branch string, earlierTips map[string]string, pusher string) (*pushFields, error) {
@@ -57,7 +58,7 @@ func (r *Repo) pushEvent(branch string, earlierTips map[string]string, pusher st
 	push := &pushFields{
 		Ref:     heads + branch,
 		Created: before == "", Deleted: after == "",
-		Commits: []*github.HeadCommit{}, Pusher: github.CommitAuthor{Name: new(pusher)},
+		Commits: []*pushedCommit{}, Pusher: github.CommitAuthor{Name: new(pusher)},
 	}
 	if push.Deleted {
 		return push, nil
@@ -70,12 +71,32 @@ func (r *Repo) pushEvent(branch string, earlierTips map[string]string, pusher st
 	}
 	commits, err := r.log(append([]string{"--reverse", "-n", strconv.Itoa(maxPushCommits), after, "--not"}, known...)...)
 	for _, c := range commits {
-		push.HeadCommit = &github.HeadCommit{
+		push.Commits = append(push.Commits, c.pushed())
+	}
+	if err == nil && len(commits) == 0 {
+		commits, err = r.log("-n", "1", after)
+	}
+	if err != nil {
+		return nil, err
+	}
+	push.HeadCommit = commits[len(commits)-1].pushed()
+	return push, nil
+}
+
+// pushedCommit spells out the empty lists that go-github would omit.
+type pushedCommit struct {
+	github.HeadCommit
+	Added    []string `json:"added"`
+	Modified []string `json:"modified"`
+	Removed  []string `json:"removed"`
+}
+
+func (c Commit) pushed() *pushedCommit {
+	return &pushedCommit{
+		HeadCommit: github.HeadCommit{
 			ID: new(c.SHA), TreeID: new(c.Tree), Message: new(strings.TrimSuffix(c.Message, "\n")),
 			Timestamp: stamp(c.Committer.When), Author: c.Author.json(), Committer: c.Committer.json(),
-			Added: c.Added, Modified: c.Modified, Removed: c.Removed,
-		}
-		push.Commits = append(push.Commits, push.HeadCommit)
+		},
+		Added: append([]string{}, c.Added...), Modified: append([]string{}, c.Modified...), Removed: append([]string{}, c.Removed...),
 	}
-	return push, err
 }

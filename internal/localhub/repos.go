@@ -1,12 +1,9 @@
 package localhub
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -17,23 +14,26 @@ const DefaultBranch = "main"
 
 // Repo is a repository on the hub. It starts private.
 type Repo struct {
-	hub          *Hub
-	id           int64
-	owner, name  string
-	parent       *Repo
-	installation *installation
-	public       bool
-	deleted      bool
-	createdAt    time.Time
-	pushedAt     time.Time
-	tips         map[string]string // by branch
-	protected    map[string]bool
-	roles        map[*account]Role
-	associations map[*account]string
-	threads      []*Thread
+	hub             *Hub
+	id              int64
+	owner, name     string
+	fullName        atomic.Pointer[string] // for the methods that take no lock
+	formerNames     []string
+	parent          *Repo
+	installation    *installation
+	public          bool
+	deleted         bool
+	createdAt       time.Time
+	pushedAt        time.Time
+	tips            map[string]string // by branch
+	protected       map[string]bool
+	needsSignatures map[string]bool // by branch, or AllBranches
+	signed          map[string]bool // by commit
+	checks          []*Check
+	roles           map[*account]Role
+	associations    map[*account]string
+	threads         []*Thread
 }
-
-var repoName = regexp.MustCompile(`^(\w[\w-]*)/([\w.-]+)$`)
 
 // CreateRepo makes "owner/name" with one commit that holds files, and installs the App on it.
 func (h *Hub) CreateRepo(fullName string, files Files) (*Repo, error) {
@@ -60,18 +60,17 @@ func (r *Repo) Fork(owner string) (*Repo, error) {
 }
 
 func (h *Hub) addRepo(fullName string, parent *Repo, fill func(*Repo) error) (*Repo, error) {
-	parts := repoName.FindStringSubmatch(fullName)
-	if parts == nil {
-		return nil, fmt.Errorf("%q is not of the form owner/name", fullName)
+	owner, name, err := h.splitFreeName(fullName)
+	if err != nil {
+		return nil, err
 	}
 	r := &Repo{
-		hub: h, id: h.nextID(), owner: parts[1], name: parts[2], parent: parent,
+		hub: h, id: h.nextID(), owner: owner, name: name, parent: parent,
+		needsSignatures: map[string]bool{}, signed: map[string]bool{},
 		createdAt: h.now(), pushedAt: h.now(),
 		protected: map[string]bool{}, roles: map[*account]Role{}, associations: map[*account]string{},
 	}
-	if _, err := os.Stat(r.Dir()); err == nil || h.findRepo(r.owner, r.name) != nil {
-		return nil, fmt.Errorf("repository %s already exists", fullName)
-	}
+	r.fullName.Store(&fullName)
 	if err := r.initialize(fill); err != nil {
 		_ = os.RemoveAll(r.Dir())
 		return nil, err
@@ -117,34 +116,16 @@ func (r *Repo) SetPublic(public bool) {
 func (r *Repo) ID() int64 { return r.id }
 
 // FullName is "owner/name".
-func (r *Repo) FullName() string { return r.owner + "/" + r.name }
+func (r *Repo) FullName() string { return *r.fullName.Load() }
 
 // Dir is the bare repository on disk, for reading: the hub does not notice what others write there.
-func (r *Repo) Dir() string { return filepath.Join(r.hub.opts.Dir, r.owner, r.name+".git") }
+func (r *Repo) Dir() string { return r.hub.repoDir(r.FullName()) }
 
 // CloneURL is the repository's address for git.
 func (r *Repo) CloneURL() string { return r.htmlURL() + ".git" }
 
 func (r *Repo) htmlURL() string { return r.hub.url + "/" + r.FullName() }
 func (r *Repo) apiURL() string  { return r.hub.APIURL() + "/repos/" + r.FullName() }
-
-func (h *Hub) findRepo(owner, name string) *Repo {
-	for _, r := range h.repos {
-		if strings.EqualFold(r.FullName(), owner+"/"+name) {
-			return r
-		}
-	}
-	return nil
-}
-
-func (h *Hub) repoByID(id int64) *Repo {
-	for _, r := range h.repos {
-		if r.id == id {
-			return r
-		}
-	}
-	return nil
-}
 
 func (r *Repo) json() *github.Repository {
 	return &github.Repository{
@@ -164,4 +145,13 @@ func (r *Repo) json() *github.Repository {
 	}
 }
 
-func getRepo(c *call) reply { return ok(c.repo.json()) }
+// repoJSON adds, for a person's token, what that person may do.
+func (c *call) repoJSON(r *Repo) *github.Repository {
+	view := r.json()
+	if c.token != nil && c.token.user != "" {
+		view.Permissions = r.role(c.token.user).permissions()
+	}
+	return view
+}
+
+func getRepo(c *call) reply { return ok(c.repoJSON(c.repo)) }

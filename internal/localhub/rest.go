@@ -1,11 +1,13 @@
 package localhub
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +24,18 @@ type call struct {
 	repo    *Repo
 	thread  *Thread
 	comment *Comment
+}
+
+// Exchange is a REST request and its answer.
+type Exchange struct {
+	Method string
+	Path   string // escaped, without /api/v3
+	Query  url.Values
+	Body   []byte
+
+	Status     int
+	AnswerType string
+	Answer     []byte
 }
 
 // An endpoint runs with the hub locked.
@@ -41,9 +55,33 @@ func (h *Hub) rest(e endpoint) func(*http.Request) reply {
 		if err != nil {
 			return badJSON()
 		}
-		defer h.lock()()
-		return e(&call{Request: r, hub: h, body: body})
+		answer := h.perform(e, r, body)
+		if r.Method == http.MethodGet && answer.status == http.StatusOK {
+			answer = answer.unless(r.Header.Get("If-None-Match"))
+		}
+		if h.opts.Observe != nil && strings.HasPrefix(r.URL.Path, apiRoot+"/") {
+			h.opts.Observe(Exchange{
+				Method: r.Method, Path: strings.TrimPrefix(r.URL.EscapedPath(), apiRoot), Query: r.URL.Query(), Body: body,
+				Status: answer.status, AnswerType: answer.header.Get("Content-Type"), Answer: answer.body,
+			})
+		}
+		return answer
 	}
+}
+
+func (h *Hub) perform(e endpoint, r *http.Request, body []byte) reply {
+	defer h.lock()()
+	return e(&call{Request: r, hub: h, body: body})
+}
+
+// unless adds an ETag to the reply, and makes it a 304 if the client has that one.
+func (r reply) unless(known string) reply {
+	tag := fmt.Sprintf(`"%x"`, sha256.Sum256(r.body))
+	r.header.Set("ETag", tag)
+	if strings.Contains(known, tag) {
+		r.status, r.body = http.StatusNotModified, nil
+	}
+	return r
 }
 
 // decode reads the body into input, which an absent body leaves as it is.
@@ -89,12 +127,18 @@ func problem(status int, message string, details ...github.Error) reply {
 		Message       string         `json:"message"`
 		Errors        []github.Error `json:"errors,omitempty"`
 		Documentation string         `json:"documentation_url"`
-		Status        string         `json:"status"`
-	}{message, details, "https://docs.github.com/rest", strconv.Itoa(status)})
+	}{message, details, "https://docs.github.com/rest"})
 }
 
-func notFound() reply { return problem(http.StatusNotFound, "Not Found") }
-func badJSON() reply  { return problem(http.StatusBadRequest, "Problems parsing JSON") }
+func redirect(status int, location string) reply {
+	return reply{status: status, header: http.Header{"Location": {location}}}
+}
+
+func noContent() reply { return reply{status: http.StatusNoContent} }
+func notFound() reply  { return problem(http.StatusNotFound, "Not Found") }
+func badJSON() reply   { return problem(http.StatusBadRequest, "Problems parsing JSON") }
+
+func unprocessable(message string) reply { return problem(http.StatusUnprocessableEntity, message) }
 
 func serverError(err error) reply { return problem(http.StatusInternalServerError, err.Error()) }
 
@@ -108,49 +152,6 @@ func failure(err error) reply {
 		return problem(http.StatusUnprocessableEntity, "Validation Failed", *detail)
 	}
 	return serverError(err)
-}
-
-// paged answers with the requested page of items, each shown by view.
-func paged[T, V any](c *call, items []T, view func(T) V) reply {
-	views, links := page(c, items, view)
-	return ok(views).linking(links)
-}
-
-func page[T, V any](c *call, items []T, view func(T) V) (views []V, links []string) {
-	size, _ := strconv.Atoi(c.query("per_page"))
-	if size < 1 {
-		size = 30
-	}
-	size = min(size, 100)
-	last := max(1, (len(items)+size-1)/size)
-	number, _ := strconv.Atoi(c.query("page"))
-	number = min(max(number, 1), last+1)
-
-	link := func(rel string, to int) {
-		query := c.URL.Query()
-		query.Set("page", strconv.Itoa(to))
-		links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.hub.url, c.URL.EscapedPath(), query.Encode(), rel))
-	}
-	if number > 1 {
-		link("first", 1)
-		link("prev", number-1)
-	}
-	if number < last {
-		link("next", number+1)
-		link("last", last)
-	}
-	views = []V{}
-	for _, item := range items[min((number-1)*size, len(items)):min(number*size, len(items))] {
-		views = append(views, view(item))
-	}
-	return views, links
-}
-
-func (r reply) linking(links []string) reply {
-	if len(links) > 0 {
-		r.header.Set("Link", strings.Join(links, ", "))
-	}
-	return r
 }
 
 // stamp is nil for the zero time.

@@ -2,36 +2,49 @@ package localhub
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"github.com/google/go-github/v62/github"
 )
 
 // ReviewComment starts a review thread as a person, on a line of the head that the pull request's diff shows.
 func (t *Thread) ReviewComment(user, path string, line int, body string) (Comment, error) {
 	defer t.repo.hub.lock()()
-	if !t.isPull() {
-		return Comment{}, errors.New("an issue takes no review comments")
-	}
-	hunk, err := t.hunkEndingAt(path, line)
+	placed, err := t.place(t.info.HeadSHA, []Comment{{User: user, Body: body, Path: path, Line: line}})
 	if err != nil {
 		return Comment{}, err
 	}
-	return *t.addComment(Comment{User: user, Body: body, Path: path, Line: line, DiffHunk: hunk, CommitID: t.info.HeadSHA}), nil
+	return *t.addComment(placed[0]), nil
+}
+
+// Resolve marks as resolved the review thread that holds the given comment.
+func (t *Thread) Resolve(comment int64) error {
+	defer t.repo.hub.lock()()
+	c, err := t.findReviewComment(comment)
+	if err == nil {
+		c, err = t.findComment(cmp.Or(c.InReplyTo, c.ID))
+	}
+	if err == nil {
+		c.Resolved = true
+		t.repo.hub.notify()
+	}
+	return err
+}
+
+func (t *Thread) findReviewComment(id int64) (*Comment, error) {
+	c, err := t.findComment(id)
+	if err == nil && c.kind() != review {
+		return nil, fmt.Errorf("comment %d is not a review comment", id)
+	}
+	return c, err
 }
 
 // Reply answers, as a person, in the review thread that holds the given comment.
 func (t *Thread) Reply(to int64, user, body string) (Comment, error) {
 	defer t.repo.hub.lock()()
-	parent, err := t.findComment(to)
+	parent, err := t.findReviewComment(to)
 	if err != nil {
 		return Comment{}, err
-	}
-	if parent.kind() != review {
-		return Comment{}, fmt.Errorf("comment %d is not a review comment", to)
 	}
 	return *t.addReply(parent, user, body), nil
 }
@@ -39,52 +52,35 @@ func (t *Thread) Reply(to int64, user, body string) (Comment, error) {
 func (t *Thread) addReply(to *Comment, user, body string) *Comment {
 	return t.addComment(Comment{
 		User: user, Body: body, InReplyTo: cmp.Or(to.InReplyTo, to.ID),
-		Path: to.Path, Line: to.Line, DiffHunk: to.DiffHunk, CommitID: to.CommitID,
+		Path: to.Path, StartLine: to.StartLine, Line: to.Line, Side: to.Side, DiffHunk: to.DiffHunk, CommitID: to.CommitID,
+		Outdated: to.Outdated, drift: to.drift,
 	})
 }
 
-// hunkEndingAt is GitHub's diff_hunk: the hunk that shows the line, cut after it.
-func (t *Thread) hunkEndingAt(path string, line int) (string, error) {
-	diff, err := t.repo.diff(t.info.BaseSHA, t.info.HeadSHA)
-	if err != nil {
-		return "", err
+// lines gives the comment's range in the head, or nils if it is outdated.
+func (c Comment) lines() (start, end *int) {
+	if !c.Outdated && c.StartLine != 0 {
+		start = new(c.StartLine + c.drift)
 	}
-	files, _, err := gitdiff.Parse(strings.NewReader(diff))
-	if err != nil {
-		return "", err
+	if !c.Outdated {
+		end = new(c.Line + c.drift)
 	}
-	for _, file := range files {
-		if file.NewName != path {
-			continue
-		}
-		for _, hunk := range file.TextFragments {
-			if text, found := cutAfter(hunk, int64(line)); found {
-				return text, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("line %d of %s is not part of the diff", line, path)
-}
-
-func cutAfter(hunk *gitdiff.TextFragment, line int64) (text string, found bool) {
-	lines, at := []string{strings.TrimSpace(hunk.Header())}, hunk.NewPosition
-	for _, l := range hunk.Lines {
-		lines = append(lines, strings.TrimSuffix(l.String(), "\n"))
-		if !l.New() {
-			continue
-		}
-		if at == line {
-			return strings.Join(lines, "\n"), true
-		}
-		at++
-	}
-	return "", false
+	return start, end
 }
 
 func (t *Thread) addReviewFields(view *github.PullRequestComment, c *Comment) {
-	view.Path, view.DiffHunk, view.Side = new(c.Path), new(c.DiffHunk), new("RIGHT")
-	view.Line, view.OriginalLine = new(c.Line), new(c.Line)
-	view.CommitID, view.OriginalCommitID = new(c.CommitID), new(c.CommitID)
+	view.Path, view.DiffHunk, view.Side = new(c.Path), new(c.DiffHunk), new(c.Side)
+	view.StartLine, view.Line = c.lines()
+	view.OriginalLine, view.OriginalCommitID, view.CommitID = new(c.Line), new(c.CommitID), new(t.info.HeadSHA)
+	if c.Outdated {
+		view.CommitID = view.OriginalCommitID
+	}
+	if c.StartLine != 0 {
+		view.OriginalStartLine, view.StartSide = new(c.StartLine), view.Side
+	}
+	if c.ReviewID != 0 {
+		view.PullRequestReviewID = new(c.ReviewID)
+	}
 	view.URL = new(fmt.Sprintf("%s/pulls/comments/%d", t.repo.apiURL(), c.ID))
 	view.HTMLURL = new(fmt.Sprintf("%s#discussion_r%d", t.URL(), c.ID))
 	view.PullRequestURL = new(t.apiURL("pulls"))
@@ -101,8 +97,8 @@ func createReply(c *call) reply {
 	if !c.decode(&input) {
 		return badJSON()
 	}
-	parent, err := c.thread.findComment(cmp.Or(c.number("id"), input.InReplyTo))
-	if err != nil || parent.kind() != review {
+	parent, err := c.thread.findReviewComment(cmp.Or(c.number("id"), input.InReplyTo))
+	if err != nil {
 		return notFound()
 	}
 	if parent.InReplyTo != 0 {

@@ -21,8 +21,8 @@ func textReply(status int, text string) reply {
 	return rawReply(status, "text/plain", []byte(text+"\n"))
 }
 
-// admitGit returns the repository, or nil and the refusal.
-func (h *Hub) admitGit(req *http.Request, service string) (*Repo, reply) {
+// admitGit returns the repository and the client's token, or no repository and the refusal.
+func (h *Hub) admitGit(req *http.Request, service string) (*Repo, *token, reply) {
 	defer h.lock()()
 	repo := h.findRepo(req.PathValue("owner"), strings.TrimSuffix(req.PathValue("repo"), ".git"))
 	user, secret, identified := req.BasicAuth()
@@ -39,13 +39,13 @@ func (h *Hub) admitGit(req *http.Request, service string) (*Repo, reply) {
 	case t == nil && (identified || !allowed):
 		challenge := textReply(http.StatusUnauthorized, "Invalid username or token.")
 		challenge.header.Set("WWW-Authenticate", `Basic realm="GitHub"`)
-		return nil, challenge
+		return nil, nil, challenge
 	case !t.sees(repo):
-		return nil, textReply(http.StatusNotFound, "Repository not found.")
+		return nil, nil, textReply(http.StatusNotFound, "Repository not found.")
 	case !allowed:
-		return nil, textReply(http.StatusForbidden, fmt.Sprintf("Permission to %s.git denied to %s.", repo.FullName(), BotLogin))
+		return nil, nil, textReply(http.StatusForbidden, fmt.Sprintf("Permission to %s.git denied to %s.", repo.FullName(), BotLogin))
 	}
-	return repo, reply{}
+	return repo, t, reply{}
 }
 
 func (r *Repo) serviceCommand(req *http.Request, service string, options ...string) *exec.Cmd {
@@ -67,7 +67,7 @@ func (h *Hub) advertiseRefs(req *http.Request) reply {
 	if service != uploadPack && service != receivePack {
 		return textReply(http.StatusForbidden, "Only the smart protocol is served.")
 	}
-	repo, refusal := h.admitGit(req, service)
+	repo, _, refusal := h.admitGit(req, service)
 	if repo == nil {
 		return refusal
 	}
@@ -80,7 +80,7 @@ func (h *Hub) advertiseRefs(req *http.Request) reply {
 }
 
 func (h *Hub) serveFetch(req *http.Request) reply {
-	repo, refusal := h.admitGit(req, uploadPack)
+	repo, _, refusal := h.admitGit(req, uploadPack)
 	if repo == nil {
 		return refusal
 	}
@@ -103,67 +103,13 @@ func (h *Hub) serveFetch(req *http.Request) reply {
 }
 
 func (r *Repo) wantedBlob(request []byte) string {
-	for _, line := range firstPackets(request) {
-		if fields := strings.Fields(line); len(fields) >= 2 && fields[0] == "want" {
-			if kind, _ := trimmed(r.git("cat-file", "-t", "--", fields[1])); kind == "blob" {
-				return fields[1]
-			}
+	wants, _ := splitRequest(request)
+	for _, line := range wants {
+		if fields := strings.Fields(line); len(fields) >= 2 && fields[0] == "want" && r.objectType(fields[1]) == "blob" {
+			return fields[1]
 		}
 	}
 	return ""
-}
-
-func (h *Hub) servePush(req *http.Request) reply {
-	repo, refusal := h.admitGit(req, receivePack)
-	if repo == nil {
-		return refusal
-	}
-	body, err := readGitBody(req)
-	if err != nil {
-		return textReply(http.StatusBadRequest, err.Error())
-	}
-	defer h.lock()()
-	if report := repo.protectionReport(body); report != "" {
-		return resultReply(receivePack, report)
-	}
-	cmd := repo.serviceCommand(req, receivePack)
-	cmd.Stdin = bytes.NewReader(body)
-	report, err := output(cmd)
-	if err == nil {
-		err = repo.announcePushes(BotLogin)
-	}
-	if err != nil {
-		return serverError(err)
-	}
-	return resultReply(receivePack, report)
-}
-
-// protectionReport declines a whole push that names a protected branch. It is empty for any other.
-func (r *Repo) protectionReport(request []byte) string {
-	var messages string
-	var sideband bool
-	statuses := packet("unpack ok\n")
-	for _, line := range firstPackets(request) {
-		command, capabilities, _ := strings.Cut(line, "\x00")
-		sideband = sideband || strings.Contains(capabilities, "side-band-64k")
-		oldNewRef := strings.SplitN(strings.TrimSuffix(command, "\n"), " ", 3)
-		if len(oldNewRef) != 3 {
-			continue
-		}
-		ref := oldNewRef[2]
-		statuses += packet("ng " + ref + " protected branch hook declined\n")
-		if r.protected[strings.TrimPrefix(ref, heads)] {
-			messages += packet("\x02error: GH006: Protected branch update failed for " + ref + ".\n")
-			messages += packet("\x02error: Changes must be made through a pull request.\n")
-		}
-	}
-	switch {
-	case messages == "":
-		return ""
-	case sideband:
-		return messages + packet("\x01"+statuses+flushPacket) + flushPacket
-	}
-	return statuses + flushPacket
 }
 
 func resultReply(service, body string) reply {
@@ -185,11 +131,11 @@ const flushPacket = "0000"
 
 func packet(payload string) string { return fmt.Sprintf("%04x%s", len(payload)+4, payload) }
 
-// firstPackets reads up to the first flush: the wants of a version 0 fetch, or the commands of a push.
-func firstPackets(request []byte) []string {
-	var lines []string
-	for s := pktline.NewScanner(bytes.NewReader(request)); s.Scan() && len(s.Bytes()) > 0; {
+// splitRequest cuts at the first flush: after the wants of a version 0 fetch, or the commands of a push.
+func splitRequest(request []byte) (lines []string, rest []byte) {
+	reader := bytes.NewReader(request)
+	for s := pktline.NewScanner(reader); s.Scan() && len(s.Bytes()) > 0; {
 		lines = append(lines, string(s.Bytes()))
 	}
-	return lines
+	return lines, request[len(request)-reader.Len():]
 }

@@ -2,6 +2,7 @@ package localhub
 
 import (
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,60 +11,30 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-type permission string
-
-const (
-	metadata     permission = "metadata"
-	contents     permission = "contents"
-	issues       permission = "issues"
-	pullRequests permission = "pull_requests"
-	checks       permission = "checks"
-	actions      permission = "actions"
-)
-
-type access string
-
-const (
-	read  access = "read"
-	write access = "write"
-)
-
-type grants map[permission]access
-
-var appGrants = grants{metadata: read, contents: write, issues: write, pullRequests: write, checks: write, actions: read}
-
-func (g grants) allow(p permission, a access) bool { return g[p] == write || g[p] == read && a == read }
-
-func (g grants) json() *github.InstallationPermissions {
-	of := func(p permission) *string {
-		if g[p] == "" {
-			return nil
-		}
-		return new(string(g[p]))
-	}
-	return &github.InstallationPermissions{
-		Metadata: of(metadata), Contents: of(contents), Issues: of(issues),
-		PullRequests: of(pullRequests), Checks: of(checks), Actions: of(actions),
-	}
-}
-
 type token struct {
 	secret       string
-	installation *installation
-	only         []*Repo // empty unless narrowed
+	user         string        // set for a person's token, which only reads
+	installation *installation // nil for a person's token
+	only         []*Repo       // empty unless narrowed
 	grants       grants
 	expiresAt    time.Time
 }
 
 // reaches is false for a nil token, which stands for an anonymous client.
 func (t *token) reaches(r *Repo) bool {
-	return t != nil && r.installation == t.installation && (len(t.only) == 0 || slices.Contains(t.only, r))
+	switch {
+	case t == nil || r.installation == nil:
+		return false
+	case t.user != "":
+		return r.grantedRole(t.user) != None
+	}
+	return r.installation == t.installation && (len(t.only) == 0 || slices.Contains(t.only, r))
 }
 
 func (t *token) sees(r *Repo) bool { return r != nil && (r.public || t.reaches(r)) }
 
 func (t *token) may(r *Repo, p permission, a access) bool {
-	return r.public && a == read || t.reaches(r) && t.grants.allow(p, a)
+	return r.public && a == read || t.reaches(r) && t.grants.allow(p, a) && r.hub.settings.grants.allow(p, a)
 }
 
 // Token issues an installation token for the repository, as the App would get one.
@@ -72,7 +43,7 @@ func (r *Repo) Token() string {
 	if r.installation == nil {
 		return ""
 	}
-	return r.hub.issueToken(r.installation, []*Repo{r}, appGrants).secret
+	return r.hub.issueToken(r.installation, []*Repo{r}, r.hub.settings.grants).secret
 }
 
 // RevokeTokens makes every token issued so far answer 401.
@@ -83,15 +54,17 @@ func (h *Hub) RevokeTokens() {
 
 func (h *Hub) issueToken(in *installation, only []*Repo, g grants) *token {
 	t := &token{
-		secret:       "ghs_" + (rand.Text() + rand.Text())[:36],
+		secret:       newSecret("ghs_"),
 		installation: in,
 		only:         only,
-		grants:       g,
+		grants:       maps.Clone(g),
 		expiresAt:    h.now().Add(h.opts.TokenTTL),
 	}
 	h.tokens[t.secret] = t
 	return t
 }
+
+func newSecret(prefix string) string { return prefix + (rand.Text() + rand.Text())[:36] }
 
 func (h *Hub) liveToken(secret string) *token {
 	if t := h.tokens[secret]; t != nil && h.now().Before(t.expiresAt) {
@@ -110,7 +83,7 @@ func (c *call) authenticate() bool {
 
 func badCredentials() reply { return problem(http.StatusUnauthorized, "Bad credentials") }
 
-func asInstallation(e endpoint) endpoint {
+func withToken(e endpoint) endpoint {
 	return func(c *call) reply {
 		if !c.authenticate() || c.token == nil {
 			return badCredentials()
@@ -119,39 +92,20 @@ func asInstallation(e endpoint) endpoint {
 	}
 }
 
-// inRepo finds the repository and demands one of the permissions: read for GET, else write.
-func inRepo(e endpoint, anyOf ...permission) endpoint {
-	return func(c *call) reply {
-		if !c.authenticate() {
-			return badCredentials()
+func asInstallation(e endpoint) endpoint {
+	return withToken(func(c *call) reply {
+		if c.token.installation == nil {
+			return problem(http.StatusForbidden, "You must authenticate with an installation access token.")
 		}
-		c.repo = c.hub.findRepo(c.PathValue("owner"), c.PathValue("repo"))
-		if id := c.number("repoID"); id != 0 {
-			c.repo = c.hub.repoByID(id)
-		}
-		if !c.token.sees(c.repo) {
-			return notFound()
-		}
-		needed := write
-		if c.Method == http.MethodGet || c.Method == http.MethodHead {
-			needed = read
-		}
-		switch {
-		case slices.ContainsFunc(anyOf, func(p permission) bool { return c.token.may(c.repo, p, needed) }):
-			return e(c)
-		case c.token == nil:
-			return problem(http.StatusUnauthorized, "Requires authentication")
-		}
-		return problem(http.StatusForbidden, "Resource not accessible by integration")
-	}
+		return e(c)
+	})
 }
 
 func createToken(c *call) reply {
-	at := slices.IndexFunc(c.hub.installations, func(in *installation) bool { return in.id == c.number("id") })
-	if at < 0 {
+	in := c.hub.installationByID(c.number("id"))
+	if in == nil {
 		return notFound()
 	}
-	in := c.hub.installations[at]
 	var input struct {
 		Names       []string `json:"repositories"`
 		IDs         []int64  `json:"repository_ids"`
@@ -175,12 +129,12 @@ func createToken(c *call) reply {
 		}
 		views = append(views, repo.json())
 	}
-	granted := appGrants
+	granted := c.hub.settings.grants
 	if len(input.Permissions) > 0 {
 		granted = grants{metadata: read}
 	}
 	for p, a := range input.Permissions {
-		if a != read && a != write || !appGrants.allow(p, a) {
+		if a != read && a != write || !c.hub.settings.grants.allow(p, a) {
 			return problem(http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
 		}
 		granted[p] = a
@@ -193,5 +147,5 @@ func createToken(c *call) reply {
 
 func revokeToken(c *call) reply {
 	delete(c.hub.tokens, c.token.secret)
-	return reply{status: http.StatusNoContent}
+	return noContent()
 }

@@ -3,6 +3,7 @@ package localhub
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -58,15 +59,24 @@ func (r *Repo) SetAssociation(login, association string) {
 	r.associations[r.hub.account(login)] = association
 }
 
-func (r *Repo) role(login string) Role {
-	granted := cmp.Or(r.roles[r.hub.account(login)], None)
-	switch {
-	case strings.EqualFold(login, r.owner):
+// grantedRole leaves out what a public repository allows to anyone.
+func (r *Repo) grantedRole(login string) Role {
+	if strings.EqualFold(login, r.owner) {
 		return Admin
-	case granted == None && r.public:
-		return Read
 	}
-	return granted
+	return cmp.Or(r.roles[r.hub.account(login)], None)
+}
+
+func (r *Repo) role(login string) Role {
+	if granted := r.grantedRole(login); granted != None || !r.public {
+		return granted
+	}
+	return Read
+}
+
+func (role Role) permissions() map[string]bool {
+	rank := slices.Index([]Role{Read, Triage, Write, Maintain, Admin}, role)
+	return map[string]bool{"pull": rank >= 0, "triage": rank >= 1, "push": rank >= 2, "maintain": rank >= 3, "admin": rank >= 4}
 }
 
 func (r *Repo) association(login string) string {
@@ -92,6 +102,13 @@ func (h *Hub) userJSON(login string) *github.User {
 		URL:       new(h.APIURL() + "/users/" + url.PathEscape(who.login)),
 		HTMLURL:   new(h.url + "/" + url.PathEscape(who.login)),
 	}
+}
+
+func getUser(c *call) reply {
+	if c.hub.accounts[strings.ToLower(c.PathValue("user"))] == nil {
+		return notFound()
+	}
+	return ok(c.hub.userJSON(c.PathValue("user")))
 }
 
 func getPermission(c *call) reply {
