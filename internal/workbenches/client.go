@@ -25,7 +25,7 @@ import (
 
 const (
 	requestTimeout  = 30 * time.Second
-	downloadTimeout = 5 * time.Minute
+	transferTimeout = 5 * time.Minute
 	maxRetryAfter   = time.Minute // a longer wait is left to the caller
 	maxReplyBytes   = 64 << 20
 )
@@ -98,16 +98,17 @@ func (c *Client) authorization() http.Header {
 	return header
 }
 
-// request is a call that is safe to repeat.
+// request is a call to the API.
 type request struct {
 	method  string
 	path    string
 	body    []byte
 	timeout time.Duration
+	once    bool // repeating it is not safe
 }
 
 func download(path string) request {
-	return request{method: http.MethodGet, path: path, timeout: downloadTimeout}
+	return request{method: http.MethodGet, path: path, timeout: transferTimeout}
 }
 
 func get[Reply any](ctx context.Context, c *Client, path string) (Reply, error) {
@@ -115,12 +116,20 @@ func get[Reply any](ctx context.Context, c *Client, path string) (Reply, error) 
 }
 
 // post is for bodies that only read, or that carry an idempotency key.
-func post[Reply, Body any](ctx context.Context, c *Client, path string, body Body) (reply Reply, err error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
+func post[Reply, Body any](ctx context.Context, c *Client, path string, body Body) (Reply, error) {
+	return send[Reply](ctx, c, request{method: http.MethodPost, path: path, timeout: requestTimeout}, body)
+}
+
+// create is for bodies that a repeat would have refused as a conflict.
+func create[Reply, Body any](ctx context.Context, c *Client, path string, body Body) (Reply, error) {
+	return send[Reply](ctx, c, request{method: http.MethodPost, path: path, timeout: transferTimeout, once: true}, body)
+}
+
+func send[Reply, Body any](ctx context.Context, c *Client, r request, body Body) (reply Reply, err error) {
+	if r.body, err = json.Marshal(body); err != nil {
 		return reply, err
 	}
-	return call(ctx, c, request{http.MethodPost, path, encoded, requestTimeout}, decode[Reply])
+	return call(ctx, c, r, decode[Reply])
 }
 
 func decode[Reply any](body io.Reader) (reply Reply, err error) {
@@ -136,7 +145,7 @@ func call[Reply any](ctx context.Context, c *Client, r request, read func(io.Rea
 	pauses.InitialInterval, pauses.Multiplier = c.firstDelay, 2
 	for try := uint(1); ; try++ {
 		reply, err := attempt(ctx, c, r, read)
-		if err == nil || try == c.tries || IsRefusal(err) || errors.Is(err, ErrChangesTooLarge) {
+		if err == nil || r.once || try == c.tries || IsRefusal(err) || errors.Is(err, ErrChangesTooLarge) {
 			return reply, err
 		}
 		asked := RetryAfter(err)

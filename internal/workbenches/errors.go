@@ -20,6 +20,9 @@ const (
 	CodeUnauthorized   = "unauthorized"
 	CodeNotFound       = "not_found"
 	CodeRunTerminal    = "run_terminal"
+	CodeForbidden      = "forbidden"
+	CodeConflict       = "conflict"
+	CodeCannotRun      = "cannot_run" // the engine lacks something that the Workbench needs
 )
 
 // APIError is a reply other than success. Code and Message may be empty.

@@ -111,20 +111,13 @@ func (f *follower) follow(ctx context.Context) error {
 
 // stream reads one WebSocket until it fails or following is done.
 func (f *follower) stream(ctx context.Context) error {
-	c := f.client
-	dialing, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	options := &websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.authorization()}
-	socket, _, err := websocket.Dial(dialing, c.base.String()+eventsPath(f.id, f.after), options) //nolint:bodyclose // Dial closes it
+	socket, err := f.client.dial(ctx, eventsPath(f.id, f.after))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = socket.CloseNow() }()
-	socket.SetReadLimit(maxEventBytes)
 	for !f.done {
-		reading, cancel := context.WithTimeout(ctx, c.silence)
-		_, frame, err := socket.Read(reading)
-		cancel()
+		frame, err := f.client.readFrame(ctx, socket)
 		if err != nil {
 			return err
 		}
@@ -158,4 +151,22 @@ func (f *follower) deliver(event Event) {
 		f.after = event.Sequence
 		f.done = !f.yield(event, nil) || event.Type.Terminal()
 	}
+}
+
+func (c *Client) dial(ctx context.Context, path string) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	options := &websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.authorization()}
+	socket, _, err := websocket.Dial(ctx, c.base.String()+path, options) //nolint:bodyclose // Dial closes it
+	if err == nil {
+		socket.SetReadLimit(maxEventBytes)
+	}
+	return socket, err
+}
+
+func (c *Client) readFrame(ctx context.Context, socket *websocket.Conn) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.silence)
+	defer cancel()
+	_, frame, err := socket.Read(ctx)
+	return frame, err
 }

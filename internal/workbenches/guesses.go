@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -37,19 +38,30 @@ type SessionPage struct {
 
 // Session is a line of runs that share a workspace.
 type Session struct {
-	ID          string    `json:"id"`
-	Status      Status    `json:"status"`
-	LatestRunID string    `json:"latest_run_id"`
-	UpdatedAt   time.Time `json:"updated_at"`
+	ID          string     `json:"id"`
+	Status      Status     `json:"status"`
+	WorkbenchID string     `json:"workbench_id"`
+	VersionID   string     `json:"version_id"`
+	Runner      string     `json:"runner"`
+	Model       string     `json:"model"`
+	Runtime     string     `json:"runtime"`
+	Workspace   *Workspace `json:"workspace"`
+	LatestRunID string     `json:"latest_run_id"`
+	Project     *Project   `json:"project"`
+	UpdatedAt   time.Time  `json:"updated_at"`
 }
 
 // Sessions returns the page at cursor, or the first page for an empty cursor.
 func (c *Client) Sessions(ctx context.Context, cursor string) (SessionPage, error) {
-	path := "/v1/sessions"
-	if cursor != "" {
-		path += "?cursor=" + url.QueryEscape(cursor)
-	}
-	return get[SessionPage](ctx, c, path)
+	return c.ListSessions(ctx, "", Page{Cursor: cursor})
+}
+
+// ListSessions returns a page of the sessions in a project, named by its name or slug, or of all if project is empty.
+// The page may be short, or empty, and still have a next one.
+func (c *Client) ListSessions(ctx context.Context, project string, page Page) (SessionPage, error) {
+	listed, err := get[SessionPage](ctx, c, "/v1/sessions"+page.query(url.Values{"project": {project}}))
+	listed.Sessions = slices.DeleteFunc(listed.Sessions, func(s Session) bool { return !inProject(s.Project, project) })
+	return listed, err
 }
 
 // WorkerList is every worker. Its envelope is the third guess.
@@ -59,9 +71,28 @@ type WorkerList struct {
 
 // Worker is a machine that executes runs.
 type Worker struct {
-	Slug   string `json:"slug"`
-	Name   string `json:"name"`
-	Online bool   `json:"online"`
+	Slug     string   `json:"slug"`
+	Name     string   `json:"name"`
+	Shared   bool     `json:"shared"`
+	Owner    *string  `json:"owner"`
+	OS       string   `json:"os"`
+	CPUs     float64  `json:"cpus"`
+	MemoryGB float64  `json:"memory_gb"`
+	GPUs     []GPU    `json:"gpus"`
+	Runtimes []string `json:"runtimes"`
+	Online   bool     `json:"online"`
+	Slots    Slots    `json:"slots"`
+}
+
+// GPU is one of a worker's.
+type GPU struct {
+	Name string `json:"name"`
+}
+
+// Slots counts the runs that a worker executes at once.
+type Slots struct {
+	Busy  int `json:"busy"`
+	Total int `json:"total"`
 }
 
 // Workers lists the organization's workers.

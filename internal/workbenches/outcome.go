@@ -74,8 +74,15 @@ type ChangeStats struct {
 // Change is one changed file.
 type Change struct {
 	Path      string `json:"path"`
-	Operation string `json:"operation"` // add, modify or delete
+	Operation string `json:"operation"`
 }
+
+// The operations of a [Change].
+const (
+	OperationAdd    = "add"
+	OperationModify = "modify"
+	OperationDelete = "delete"
+)
 
 // Artifact is a returned file, as the summary lists it.
 type Artifact struct {
@@ -93,6 +100,9 @@ type Link struct {
 	URI   string `json:"uri"`
 	Kind  string `json:"kind,omitempty"` // pull_request, preview or external
 }
+
+// LinkPullRequest is the kind of a [Link] to a pull request.
+const LinkPullRequest = "pull_request"
 
 // Warning says what an outcome lacks.
 type Warning struct {

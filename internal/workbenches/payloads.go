@@ -132,6 +132,11 @@ type InputData struct {
 const (
 	RejectTurnActive = "turn_active"
 	RejectTurnIdle   = "turn_idle"
+
+	// The hosted service is not known to send these.
+	RejectCannotSteer     = "steer_unsupported"
+	RejectUnknownRequest  = "unknown_request"
+	RejectInvalidResponse = "invalid_response"
 )
 
 // AnsweredData is the data of question.answered and question.rejected.
@@ -171,7 +176,7 @@ type OutcomeFailureData struct {
 type DeliveryData struct {
 	State       string      `json:"state"`
 	Branch      string      `json:"branch"`
-	PullRequest PullRequest `json:"pull_request"`
+	PullRequest PullRequest `json:"pull_request,omitzero"`
 }
 
 // PullRequest is one that a run says it opened. Check it with GitHub before believing it.

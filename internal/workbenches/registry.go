@@ -1,6 +1,11 @@
 package workbenches
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"wbbot/internal/workbenches/manifest"
+)
 
 // Profile says whom a key belongs to.
 type Profile struct {
@@ -43,6 +48,22 @@ type Listing struct {
 	SourceReference string    `json:"source_reference"`
 	Publisher       Publisher `json:"publisher"`
 	LatestVersion   Version   `json:"latest_version"`
+
+	// Extras, which the hosted service may lack.
+	WorkbenchID string   `json:"workbench_id,omitempty"`
+	Sandboxed   *bool    `json:"sandboxed,omitempty"`
+	Runtimes    []string `json:"runtimes,omitempty"`
+}
+
+// IsSandboxed reports whether the Workbench runs in a sandbox. Where the platform
+// does not say, that is so for every runtime but the local one.
+func (l Listing) IsSandboxed() bool {
+	if l.Sandboxed != nil {
+		return *l.Sandboxed
+	}
+	return slices.ContainsFunc(append([]string{l.Runtime}, l.Runtimes...), func(runtime string) bool {
+		return runtime != "" && runtime != manifest.RuntimeLocal
+	})
 }
 
 // Reference returns the name to run the Workbench by, org/name.
@@ -82,7 +103,8 @@ type Resolution struct {
 	WorkbenchID string  `json:"workbench_id"`
 	Visibility  string  `json:"visibility"`
 	SourcePath  string  `json:"source_path"`
-	Version     Version `json:"latest_version"` // the version asked for, if one was
+	Version     Version `json:"latest_version"`      // the version asked for, if one was
+	Sandboxed   *bool   `json:"sandboxed,omitempty"` // an extra, which the hosted service may lack
 }
 
 // Resolve looks up publisher/name at version, or at its latest if version is empty.

@@ -31,6 +31,12 @@ const (
 	StatusCancelled    Status = "cancelled"
 )
 
+// Statuses lists every status, in the order of a run's life.
+var Statuses = []Status{
+	StatusQueued, StatusProvisioning, StatusStarting, StatusRunning, StatusNeedsInput,
+	StatusCompleting, StatusCompleted, StatusFailed, StatusCancelled,
+}
+
 // Terminal reports whether the run has ended.
 func (s Status) Terminal() bool {
 	return s == StatusCompleted || s == StatusFailed || s == StatusCancelled
@@ -46,6 +52,7 @@ type RunRequest struct {
 	Worker         string     `json:"worker,omitempty"`
 	Connection     string     `json:"connection,omitempty"`
 	MaxMinutes     int        `json:"max_minutes,omitempty"`
+	SessionID      string     `json:"session_id,omitempty"` // no platform can continue a session yet
 }
 
 // Selector picks a version by its ID or, failing that, the latest version of Name (org/name).
@@ -98,12 +105,12 @@ type Run struct {
 	UpdatedAt      time.Time    `json:"updated_at"`
 	StartedAt      *time.Time   `json:"started_at"`
 	CompletedAt    *time.Time   `json:"completed_at"`
-}
 
-// Project groups runs.
-type Project struct {
-	Name string `json:"name"`
-	Slug string `json:"slug"`
+	// Extras, which the hosted service may lack.
+	Worker      *string      `json:"worker"`
+	Runtime     *string      `json:"runtime"`
+	Workspace   *Workspace   `json:"workspace"`
+	PullRequest *PullRequest `json:"pull_request"`
 }
 
 // RunWorkbench is the Workbench that a run executes.

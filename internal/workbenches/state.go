@@ -16,6 +16,7 @@ type State struct {
 	Cursor     int64      `json:"cursor"`
 	Status     Status     `json:"status,omitempty"` // empty until an event shows that the run has left the queue
 	Revision   string     `json:"revision,omitempty"`
+	Turn       int        `json:"turn,omitempty"` // how many have started
 	TurnActive bool       `json:"turn_active,omitempty"`
 	Plan       []PlanItem `json:"plan,omitempty"`
 	Pending    []Request  `json:"pending,omitempty"` // in order of arrival
@@ -99,7 +100,7 @@ func (s *State) applyProgress(event Event) {
 		s.Status = StatusRunning
 	case EventTurnStarted:
 		s.Status, s.StartedAt = StatusRunning, cmp.Or(s.StartedAt, event.Timestamp.UTC())
-		s.TurnActive, s.TurnUsage = true, Usage{}
+		s.Turn, s.TurnActive, s.TurnUsage = s.Turn+1, true, Usage{}
 		s.Text, s.TextID, s.TextClipped = "", "", false
 	case EventTurnCompleted:
 		s.TurnActive, s.Pending = false, nil

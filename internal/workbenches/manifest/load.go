@@ -23,6 +23,9 @@ var (
 	frontMatter  = regexp.MustCompile(`(?s)\A(---\n.*?\n)---(\n|\z)`)
 )
 
+// IsSlug reports whether name is lower-case words joined by dashes.
+func IsSlug(name string) bool { return slug.MatchString(name) }
+
 // Load checks a package and returns its manifest. It reports all mistakes at once, each as an [*Error].
 func Load(pkg Package) (*Manifest, error) {
 	if err := pkg.check(); err != nil {
@@ -32,7 +35,7 @@ func Load(pkg Package) (*Manifest, error) {
 	if !found {
 		return nil, fmt.Errorf("the package has no %s at its top", File)
 	}
-	source, err := text(content)
+	source, err := Text(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", File, err)
 	}
@@ -124,7 +127,7 @@ func (c *checker) checkSkills() {
 }
 
 func checkSkill(file, name string, content []byte) error {
-	source, err := text(content)
+	source, err := Text(content)
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}

@@ -80,11 +80,17 @@ type Variable struct {
 	Required *bool `yaml:"required"`
 }
 
+// IsRequired reports whether a run needs a value for the variable.
+func (v Variable) IsRequired() bool { return v.Required == nil || *v.Required }
+
 // Workspace is a further folder that a Workbench works on. It is required unless it says otherwise.
 type Workspace struct {
 	Required *bool  `yaml:"required"`
 	Access   string `yaml:"access"`
 }
+
+// IsRequired reports whether a run needs the workspace.
+func (w Workspace) IsRequired() bool { return w.Required == nil || *w.Required }
 
 // Runtime is the settings of one place where a Workbench can run.
 type Runtime struct {

@@ -31,8 +31,8 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s, line %d: %s", e.File, e.Line, e.Cause) }
 
-// text decodes a file as editors save it: with a byte order mark, or CRLF.
-func text(content []byte) (string, error) {
+// Text decodes a file as editors save it: with a byte order mark, or CRLF.
+func Text(content []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 	return string(bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))), err
 }

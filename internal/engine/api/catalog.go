@@ -1,0 +1,116 @@
+package api
+
+import (
+	"net/http"
+	"slices"
+	"unicode/utf8"
+
+	"wbbot/internal/engine/registry"
+	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
+)
+
+const maxQueryCharacters = 120
+
+func (s *Server) profile(c call) error {
+	type key struct {
+		Name         string   `json:"name"`
+		Repositories []string `json:"repositories"`
+	}
+	return reply(c, http.StatusOK, struct {
+		workbenches.Profile
+		User *struct{} `json:"user"`
+		Key  key       `json:"key"`
+	}{
+		Profile: workbenches.Profile{
+			Organization: workbenches.Organization{ID: registry.IDOf(s.Org), Slug: s.Org, Name: s.Org},
+			Scopes:       c.key.Scopes,
+		},
+		Key: key{c.key.Name, listOf(c.key.Repositories)},
+	})
+}
+
+func (s *Server) search(c call) error {
+	wanted, err := read[workbenches.SearchRequest](c, maxBodyBytes)
+	if err != nil {
+		return err
+	}
+	if utf8.RuneCountInString(wanted.Query) > maxQueryCharacters {
+		return invalid("query must have at most %d characters", maxQueryCharacters)
+	}
+	found, err := s.Registry.Search(c.Context(), wanted.Query)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, workbenches.SearchReply{Workbenches: each(found, s.listing)})
+}
+
+func (s *Server) listing(v registry.Version) workbenches.Listing {
+	return workbenches.Listing{
+		Slug: v.Slug, Name: v.Name, Summary: v.Description, Visibility: visibility(v),
+		Runner: v.Runner, Runtime: v.Runtimes[0], Model: v.Model, SourceReference: v.Reference(),
+		Publisher: workbenches.Publisher{Slug: v.Org, Name: v.Org},
+		LatestVersion: workbenches.Version{
+			ID: v.ID, Version: v.Number, Digest: v.Digest, SourceCommit: v.Digest, ArtifactURL: s.PublicURL + "/v1/artifacts/" + v.ID,
+		},
+		WorkbenchID: v.WorkbenchID, Runtimes: v.Runtimes,
+		Sandboxed: new(s.Sandboxed && slices.Contains(v.Runtimes, manifest.RuntimeLocal)),
+	}
+}
+
+func visibility(v registry.Version) string {
+	if v.Bundled {
+		return "public"
+	}
+	return "private"
+}
+
+func (s *Server) resolve(c call) error {
+	wanted, err := read[workbenches.ResolveRequest](c, maxBodyBytes)
+	if err != nil {
+		return err
+	}
+	v, err := s.Registry.Resolve(c.Context(), wanted.Publisher, wanted.Workbench, wanted.Version)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, struct {
+		workbenches.Listing
+		SourcePath string    `json:"source_path"`
+		Repository *struct{} `json:"repository"`
+	}{Listing: s.listing(v), SourcePath: manifest.File})
+}
+
+func (s *Server) artifact(c call) error {
+	_, pkg, err := s.Registry.Load(c.Context(), c.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, pkg)
+}
+
+func (s *Server) push(c call) error {
+	wanted, err := read[workbenches.PushRequest](c, maxPushBytes)
+	if err != nil {
+		return err
+	}
+	if wanted.OrganizationID != registry.IDOf(s.Org) {
+		return invalid("organization_id must be the one in /v1/profile")
+	}
+	v, err := s.Registry.Push(c.Context(), wanted.Slug, wanted.Package)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusCreated, workbenches.Pushed{
+		Workbench: workbenches.PushedWorkbench{RunWorkbench: workbenchOf(v), Visibility: visibility(v)},
+		Version:   versionOf(v),
+	})
+}
+
+func workbenchOf(v registry.Version) workbenches.RunWorkbench {
+	return workbenches.RunWorkbench{ID: v.WorkbenchID, Slug: v.Slug, OrganizationSlug: v.Org}
+}
+
+func versionOf(v registry.Version) workbenches.Version {
+	return workbenches.Version{ID: v.ID, Version: v.Number, Digest: v.Digest}
+}

@@ -1,0 +1,152 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wbbot/internal/engine/ledger"
+	"wbbot/internal/engine/registry"
+	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
+)
+
+const maxKeyCharacters = 200
+
+var (
+	repositoryName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}/[A-Za-z0-9._-]{1,100}$`)
+	branchName     = regexp.MustCompile(`^[A-Za-z0-9._-]{1,100}$`)
+	// notInRef is what git allows in no ref's name. It keeps a ref from being read as a refspec.
+	notInRef = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^/|[./]$`)
+)
+
+func (s *Server) createRun(c call) error {
+	wanted, err := read[workbenches.RunRequest](c, maxBodyBytes)
+	if err != nil {
+		return err
+	}
+	if err := checkRunRequest(wanted); err != nil {
+		return err
+	}
+	// A repeat gives the first run even if it would be refused now.
+	run, err := s.Ledger.Ordered(c.Context(), c.key.Name, wanted.IdempotencyKey)
+	if errors.Is(err, ledger.ErrNoRun) {
+		run, err = s.admit(c, wanted)
+	}
+	if err != nil {
+		return err
+	}
+	// A key may have been replaced by a narrower one of the same name.
+	if err := c.checkCovers(run.Order.Workspace.Repository); err != nil {
+		return err
+	}
+	return reply(c, http.StatusCreated, runOf(run))
+}
+
+func checkRunRequest(wanted workbenches.RunRequest) error {
+	switch {
+	case wanted.Workbench.VersionID == "" && !strings.Contains(wanted.Workbench.Name, "/"):
+		return invalid(`workbench must be "org/name" or {"version_id": "…"}`)
+	case wanted.MaxMinutes < 0 || wanted.MaxMinutes > workbenches.MaxMinutes:
+		return invalid("max_minutes must be from 1 to %d", workbenches.MaxMinutes)
+	case wanted.SessionID != "":
+		return invalid("session_id: continuing a session is not supported; start a new run")
+	}
+	return cmp.Or(
+		checkText("task", wanted.Task, workbenches.MaxTaskCharacters),
+		checkText("idempotency_key", wanted.IdempotencyKey, maxKeyCharacters),
+		checkWorkspace(wanted.Workspace),
+	)
+}
+
+func checkWorkspace(w *workbenches.Workspace) error {
+	switch {
+	case w == nil:
+		return nil
+	case !repositoryName.MatchString(w.Repository) || strings.HasSuffix(w.Repository, "/.") || strings.HasSuffix(w.Repository, "/.."):
+		return invalid("workspace.repository must look like owner/name")
+	case len(w.Ref) > 255 || notInRef.MatchString(w.Ref):
+		return invalid("workspace.ref must be a branch, a tag or a full commit ID")
+	case w.Branch != "" && (!branchName.MatchString(w.Branch) || notInRef.MatchString(w.Branch) || strings.HasPrefix(w.Branch, "wbs_")):
+		return invalid("workspace.branch must be a valid git name of up to 100 letters, digits and . _ -, not starting with wbs_")
+	default:
+		return nil
+	}
+}
+
+func (c call) checkCovers(repository string) error {
+	if !c.key.Covers(repository) {
+		return refuse(http.StatusForbidden, workbenches.CodeForbidden, "this key may not use %s; create one with --repo %[1]s", repository)
+	}
+	return nil
+}
+
+func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error) {
+	ctx := c.Context()
+	order := ledger.Order{
+		Caller: c.key.Name, IdempotencyKey: wanted.IdempotencyKey, Task: wanted.Task, Worker: wanted.Worker,
+		Workspace: *cmp.Or(wanted.Workspace, &workbenches.Workspace{}), MaxMinutes: cmp.Or(wanted.MaxMinutes, workbenches.DefaultMinutes),
+	}
+	err := c.checkCovers(order.Workspace.Repository)
+	if err != nil {
+		return ledger.Run{}, err
+	}
+	if order.Version, err = s.runnableVersion(ctx, wanted); err != nil {
+		return ledger.Run{}, err
+	}
+	if wanted.Project != "" {
+		project, err := s.Ledger.Project(ctx, wanted.Project)
+		if err != nil {
+			return ledger.Run{}, err
+		}
+		order.Project = &project
+	}
+	if wanted.Worker != "" {
+		if err := s.checkOnline(ctx, wanted.Worker); err != nil {
+			return ledger.Run{}, err
+		}
+	}
+	return s.Ledger.Create(ctx, order)
+}
+
+func (s *Server) runnableVersion(ctx context.Context, wanted workbenches.RunRequest) (registry.Version, error) {
+	id := wanted.Workbench.VersionID
+	if id == "" {
+		org, slug, _ := strings.Cut(wanted.Workbench.Name, "/")
+		latest, err := s.Registry.Resolve(ctx, org, slug, "")
+		if err != nil {
+			return registry.Version{}, err
+		}
+		id = latest.ID
+	}
+	version, pkg, err := s.Registry.Load(ctx, id)
+	if err != nil {
+		return registry.Version{}, err
+	}
+	needs, err := manifest.Load(pkg)
+	if err == nil {
+		err = s.Check(needs, wanted.Workspace != nil)
+	}
+	if err != nil {
+		return registry.Version{}, refuse(http.StatusConflict, workbenches.CodeCannotRun, "%v", err)
+	}
+	return version, nil
+}
+
+func (s *Server) checkOnline(ctx context.Context, slug string) error {
+	workers, err := s.Ledger.Workers(ctx)
+	switch i := slices.IndexFunc(workers, func(w workbenches.Worker) bool { return w.Slug == slug }); {
+	case err != nil:
+		return err
+	case i < 0:
+		return notFound("no such worker: %q", slug)
+	case !workers[i].Online:
+		return refuse(http.StatusConflict, workbenches.CodeWorkerOffline, "the worker %s is offline", slug)
+	default:
+		return nil
+	}
+}

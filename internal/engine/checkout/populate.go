@@ -1,0 +1,74 @@
+package checkout
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"wbbot/internal/engine/sandbox"
+)
+
+// Objects is the mirror's objects. Git in the workspace needs it, read-only.
+const Objects sandbox.Folder = "objects"
+
+// privateGit is the git directory that the patch is taken with.
+const privateGit sandbox.Folder = "git"
+
+const identity = "[user]\n\tname = Workbench\n\temail = workbench@wbbot.invalid\n"
+
+func populate(ctx context.Context, box *sandbox.Box, mirror string, shallow []byte, commit, branch string) error {
+	workspace := box.Outside(sandbox.Workspace)
+	public, private := filepath.Join(workspace, ".git"), box.Outside(privateGit)
+	if err := os.Symlink(filepath.Join(mirror, "objects"), box.Outside(Objects)); err != nil {
+		return err
+	}
+	if err := initialize(ctx, box, public, shallow, workspace); err != nil {
+		return err
+	}
+	if _, err := git(ctx, nil, "-C", workspace, "checkout", "--quiet", "-b", branch, commit); err != nil {
+		return err
+	}
+	if err := initialize(ctx, box, private, shallow, "--bare", private); err != nil {
+		return err
+	}
+	// With the checkout's own index, git need not read the files that the run leaves alone.
+	index, err := os.ReadFile(filepath.Join(public, "index"))
+	if err != nil {
+		return err
+	}
+	return writeFiles(map[string]string{
+		filepath.Join(private, "index"):                        string(index),
+		filepath.Join(box.Outside(sandbox.Home), ".gitconfig"): identity,
+	})
+}
+
+// initialize makes a git directory that borrows the mirror's objects.
+func initialize(ctx context.Context, box *sandbox.Box, gitDir string, shallow []byte, initArgs ...string) error {
+	if _, err := git(ctx, nil, append([]string{"init", "--quiet", "--template="}, initArgs...)...); err != nil {
+		return err
+	}
+	borrowed, err := filepath.Rel(filepath.Join(gitDir, "objects"), box.Outside(Objects))
+	if err != nil {
+		return err
+	}
+	files := map[string]string{
+		filepath.Join(gitDir, "objects", "info", "alternates"): borrowed + "\n",
+		filepath.Join(gitDir, "info", "attributes"):            "* -text -filter -ident -working-tree-encoding\n",
+	}
+	if len(shallow) > 0 {
+		files[filepath.Join(gitDir, "shallow")] = string(shallow)
+	}
+	return writeFiles(files)
+}
+
+func writeFiles(files map[string]string) error {
+	for path, content := range files {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"wbbot/internal/engine/registry"
+	"wbbot/internal/store"
+	"wbbot/internal/workbenches"
+)
+
+// Order is what was asked for. It never changes.
+type Order struct {
+	Caller         string                `json:"caller"` // a key's name; empty for a server's own key
+	IdempotencyKey string                `json:"idempotency_key"`
+	Version        registry.Version      `json:"version"`
+	Task           string                `json:"task"`
+	Workspace      workbenches.Workspace `json:"workspace"`
+	Project        *workbenches.Project  `json:"project"`
+	Worker         string                `json:"worker"`
+	MaxMinutes     int                   `json:"max_minutes"`
+}
+
+// Progress is what has come of a run.
+type Progress struct {
+	Usage          workbenches.Usage        `json:"usage"`
+	Outcome        *Outcome                 `json:"outcome"` // until the end, what an interruption saved
+	FinalResponse  *string                  `json:"final_response"`
+	TerminalReason *string                  `json:"terminal_reason"`
+	PullRequest    *workbenches.PullRequest `json:"pull_request"`
+}
+
+// Outcome refers to one in the blob store.
+type Outcome struct {
+	workbenches.OutcomeData
+	Size     int64 `json:"size"`
+	Sequence int64 `json:"sequence"` // the end of the log when it was taken
+}
+
+// Run is one run, and its session: a session has no second run.
+type Run struct {
+	ID, SessionID string
+	Order         Order
+	Status        workbenches.Status
+	Progress      Progress
+	LastSequence  int64
+	Worker        string // that has it, or that ended it
+
+	CreatedAt, UpdatedAt, StartedAt, EndedAt time.Time
+}
+
+// Branch returns the name of the branch that the run works on.
+func (r Run) Branch() string { return "workbenches/" + cmp.Or(r.Order.Workspace.Branch, r.SessionID) }
+
+// Outcome returns the outcome of a run that has ended, if one was kept.
+func (r Run) Outcome() *Outcome {
+	if !r.Status.Terminal() {
+		return nil
+	}
+	return r.Progress.Outcome
+}
+
+const selectRuns = `
+	SELECT id, session_id, request, status, progress, last_sequence, worker, created_at, updated_at, started_at, ended_at
+	FROM engine_runs `
+
+func scanRun(row store.Row) (r Run, err error) {
+	err = row.Scan(&r.ID, &r.SessionID, store.JSON(&r.Order), &r.Status, store.JSON(&r.Progress), &r.LastSequence, &r.Worker,
+		store.Time(&r.CreatedAt), store.Time(&r.UpdatedAt), store.Time(&r.StartedAt), store.Time(&r.EndedAt))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrNoRun
+	}
+	return r, err
+}
+
+func readRun(ctx context.Context, q store.Querier, id string) (Run, error) {
+	return scanRun(q.QueryRowContext(ctx, selectRuns+`WHERE id = $1`, id))
+}
+
+// Run returns a run, or [ErrNoRun].
+func (l *Ledger) Run(ctx context.Context, id string) (Run, error) {
+	if !IsID(id) {
+		return Run{}, ErrNoRun
+	}
+	return readRun(ctx, l.db, id)
+}
+
+// Ordered returns the run that a caller started with an idempotency key, or [ErrNoRun].
+func (l *Ledger) Ordered(ctx context.Context, caller, key string) (Run, error) {
+	return scanRun(l.db.QueryRowContext(ctx, selectRuns+`WHERE idempotency = $1`, idempotency(caller, key)))
+}
+
+// Create queues a run, unless its idempotency key has done so before.
+func (l *Ledger) Create(ctx context.Context, order Order) (Run, error) {
+	repository := strings.ToLower(order.Workspace.Repository)
+	heldBranch := sql.NullString{String: repository + ":" + order.Workspace.Branch, Valid: order.Workspace.Branch != ""}
+	project := cmp.Or(order.Project, &workbenches.Project{}).Slug
+	unspent := Progress{Usage: workbenches.Usage{CostUSD: new(0.0)}}
+	err := l.db.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO engine_runs (id, session_id, idempotency, held_branch, repository, project, wanted_worker,
+				request, status, progress, created_at, updated_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11) ON CONFLICT DO NOTHING`,
+			NewID("wb_"), NewID("wbs_"), idempotency(order.Caller, order.IdempotencyKey), heldBranch, repository, project, order.Worker,
+			store.JSON(&order), workbenches.StatusQueued, store.JSON(&unspent), store.Time(new(now())))
+		return err
+	})
+	if err != nil {
+		return Run{}, err
+	}
+	run, err := l.Ordered(ctx, order.Caller, order.IdempotencyKey)
+	if errors.Is(err, ErrNoRun) {
+		return Run{}, fmt.Errorf("%w: workbenches/%s", ErrBranchInUse, order.Workspace.Branch)
+	}
+	if err == nil {
+		l.watchers.wake(run.ID, true)
+	}
+	return run, err
+}
+
+// Events returns up to limit of a run's events after a sequence.
+func (l *Ledger) Events(ctx context.Context, runID string, after, limit int64) ([]workbenches.Event, error) {
+	return readEvents(ctx, l.db, runID, after, limit)
+}
+
+func readEvents(ctx context.Context, q store.Querier, runID string, after, limit int64) ([]workbenches.Event, error) {
+	return store.All(ctx, q, store.Document[workbenches.Event],
+		`SELECT event FROM engine_events WHERE run_id = $1 AND sequence > $2 ORDER BY sequence LIMIT $3`, runID, after, limit)
+}
+
+// EndedBefore returns the IDs of some runs that ended before a time, and none only if there is none.
+func (l *Ledger) EndedBefore(ctx context.Context, before time.Time) ([]string, error) {
+	return store.All(ctx, l.db, store.Column[string], `SELECT id FROM engine_runs WHERE ended_at < $1 LIMIT 500`, store.Time(&before))
+}
+
+// Delete removes a run with its events and commands.
+func (l *Ledger) Delete(ctx context.Context, id string) error {
+	return l.db.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM engine_runs WHERE id = $1`, id)
+		return err
+	})
+}

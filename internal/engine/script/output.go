@@ -1,0 +1,107 @@
+package script
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"wbbot/internal/workbenches"
+)
+
+const (
+	sayInterval = 100 * time.Millisecond
+	clipNotice  = "\n[The rest of the output was dropped.]\n"
+	maxOutput   = workbenches.MaxTextBytes - 1<<10 // leaves room for the notice
+	pipeBytes   = 64 << 10
+)
+
+// output turns a script's stdout into fragments of text, a few a second.
+type output struct {
+	writeEnd, readEnd *os.File
+	pipe              syscall.RawConn
+	say               func(string)
+	done              chan struct{}
+	working           sync.WaitGroup
+
+	mu      sync.Mutex
+	chunk   [pipeBytes]byte
+	room    int
+	decoder io.WriteCloser // into unsaid, whole characters only
+	unsaid  bytes.Buffer
+}
+
+func newOutput(say func(string)) (*output, error) {
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	o := &output{writeEnd: writeEnd, readEnd: readEnd, say: say, done: make(chan struct{}), room: maxOutput}
+	if o.pipe, err = readEnd.SyscallConn(); err != nil {
+		return nil, errors.Join(err, readEnd.Close(), writeEnd.Close())
+	}
+	o.decoder = transform.NewWriter(&o.unsaid, unicode.UTF8.NewDecoder())
+	o.working.Go(func() {
+		for closed := false; !closed; {
+			closed = o.pipe.Read(o.read) != nil // waits while the pipe is empty
+		}
+	})
+	o.working.Go(func() {
+		for {
+			select {
+			case <-time.After(sayInterval):
+				o.flush()
+			case <-o.done:
+				return
+			}
+		}
+	})
+	return o, nil
+}
+
+// read takes what the pipe holds without waiting, and reports whether there was anything.
+func (o *output) read(pipe uintptr) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n, _ := syscall.Read(int(pipe), o.chunk[:])
+	if n > 0 && o.room >= 0 {
+		_, _ = o.decoder.Write(o.chunk[:min(n, o.room)]) // a buffer takes all
+		if o.room -= n; o.room < 0 {
+			_, _ = io.WriteString(o.decoder, clipNotice)
+		}
+	}
+	return n > 0
+}
+
+func (o *output) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.unsaid.Len() > 0 {
+		o.say(o.unsaid.String())
+		o.unsaid.Reset()
+	}
+}
+
+// catchUp says all that the script has printed so far.
+func (o *output) catchUp() {
+	_ = o.pipe.Control(func(pipe uintptr) { o.read(pipe) }) // a closed pipe holds nothing
+	o.flush()
+}
+
+func (o *output) close() {
+	o.catchUp()
+	close(o.done)
+	_ = o.readEnd.Close()
+	o.working.Wait()
+	_ = o.writeEnd.Close()
+	o.mu.Lock()
+	_ = o.decoder.Close()
+	o.mu.Unlock()
+	o.flush()
+}

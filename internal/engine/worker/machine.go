@@ -1,0 +1,96 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pbnjay/memory"
+
+	"wbbot/internal/engine/redact"
+	"wbbot/internal/engine/runner"
+	"wbbot/internal/engine/sandbox"
+	"wbbot/internal/workbenches/manifest"
+)
+
+// Machine is what this server can offer a Workbench.
+type Machine struct {
+	Sandbox      sandbox.Config
+	SandboxFault error // why no process can be confined here, if none can
+	Runners      map[string]runner.Runner
+	Secrets      map[string]string
+}
+
+// Check says why the machine cannot run a Workbench, and what to do about it.
+func (m *Machine) Check(wanted *manifest.Manifest, hasRepository bool) error {
+	if m.SandboxFault != nil {
+		return m.SandboxFault
+	}
+	if runtimes := wanted.RuntimeNames(); !slices.Contains(runtimes, manifest.RuntimeLocal) {
+		return fmt.Errorf("this Workbench declares only %s, and the embedded engine runs no images: "+
+			"add the local runtime to it, or use the hosted platform", strings.Join(runtimes, " and "))
+	}
+	if m.Runners[wanted.Runner] == nil {
+		return fmt.Errorf("the embedded engine has no %s runner, only: %s", wanted.Runner, strings.Join(slices.Sorted(maps.Keys(m.Runners)), ", "))
+	}
+	var lacks []error
+	for _, name := range slices.Sorted(maps.Keys(wanted.Env)) {
+		if wanted.Env[name].IsRequired() && m.Secrets[name] == "" {
+			lacks = append(lacks, fmt.Errorf("this Workbench needs the secret %s: set WBBOT_SECRET_%[1]s on the server", name))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted.Workspaces)) {
+		if wanted.Workspaces[name].IsRequired() {
+			lacks = append(lacks, fmt.Errorf("this Workbench needs the workspace %s, and a run has only its repository", name))
+		}
+	}
+	tools := slices.Clone(wanted.Tools)
+	if hasRepository && !slices.Contains(tools, "git") {
+		tools = append(tools, "git")
+	}
+	for _, tool := range tools {
+		if !m.Sandbox.Has(tool) {
+			lacks = append(lacks, fmt.Errorf("this run needs the program %s: install it under /usr, or add its folder to WBBOT_SANDBOX_PATHS", tool))
+		}
+	}
+	return errors.Join(append(lacks, checkRequirements(wanted.Requirements))...)
+}
+
+func checkRequirements(needs *manifest.Requirements) error {
+	switch {
+	case needs == nil:
+		return nil
+	case len(needs.OS) > 0 && !slices.Contains(needs.OS, operatingSystem()):
+		return fmt.Errorf("this Workbench needs %s, and the server runs %s", strings.Join(needs.OS, " or "), operatingSystem())
+	case len(needs.Arch) > 0 && !slices.Contains(needs.Arch, architecture()):
+		return fmt.Errorf("this Workbench needs %s, and the server is %s", strings.Join(needs.Arch, " or "), architecture())
+	case needs.CPU != nil && *needs.CPU > cpus():
+		return fmt.Errorf("this Workbench needs %g CPUs, and the server has %g", *needs.CPU, cpus())
+	case needs.MemoryGB != nil && *needs.MemoryGB > memoryGB():
+		return fmt.Errorf("this Workbench needs %g GB of memory, and the server has %g", *needs.MemoryGB, memoryGB())
+	case needs.GPU:
+		return errors.New("this Workbench needs a GPU, which the embedded engine does not offer")
+	default:
+		return nil
+	}
+}
+
+// secrets returns the named secrets that are set, as environment variables and as values to hide.
+func (m *Machine) secrets(names []string) (env []string, hidden redact.Secrets) {
+	var values []string
+	for _, name := range names {
+		if value := m.Secrets[name]; value != "" {
+			env, values = append(env, name+"="+value), append(values, value)
+		}
+	}
+	return env, redact.New(values...)
+}
+
+func operatingSystem() string { return strings.Replace(runtime.GOOS, "darwin", "macos", 1) }
+func architecture() string    { return strings.Replace(runtime.GOARCH, "amd64", "x64", 1) }
+func cpus() float64           { return float64(runtime.NumCPU()) }
+func memoryGB() float64       { return math.Round(float64(memory.TotalMemory())/(1<<30)*10) / 10 }

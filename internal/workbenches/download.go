@@ -1,0 +1,46 @@
+package workbenches
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/url"
+	"strings"
+)
+
+// OutcomeURL returns the address of a run's archive. Fetching it needs the key.
+func (c *Client) OutcomeURL(id string) string { return c.base.String() + runPath(id) + "/outcome" }
+
+// CopyOutcomeFile streams a file that a run returned. A download that breaks
+// is resumed, and no byte is written twice. An unknown file fails with [IsNotFound].
+func (c *Client) CopyOutcomeFile(ctx context.Context, to io.Writer, id, path string) error {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		// A dot that is not escaped could lead to another route.
+		segments[i] = strings.ReplaceAll(url.PathEscape(segment), "..", "%2E%2E")
+	}
+	sink := &countingWriter{to: to}
+	_, err := call(ctx, c, download(runPath(id)+"/outcome/files/"+strings.Join(segments, "/")), func(body io.Reader) (int64, error) {
+		if _, err := io.CopyN(io.Discard, body, sink.count); err != nil {
+			return 0, err
+		}
+		n, err := io.Copy(sink, body)
+		if sink.failure != nil {
+			err = nil // another try would not help
+		}
+		return n, err
+	})
+	return cmp.Or(err, sink.failure)
+}
+
+type countingWriter struct {
+	to      io.Writer
+	count   int64
+	failure error
+}
+
+func (w *countingWriter) Write(p []byte) (n int, err error) {
+	n, w.failure = w.to.Write(p)
+	w.count += int64(n)
+	return n, w.failure
+}
