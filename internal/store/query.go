@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strconv"
 )
 
 // Querier reads from the database; *DB and *sql.Tx are both one.
@@ -54,4 +55,13 @@ func Changed(ctx context.Context, tx *sql.Tx, statement string, args ...any) (bo
 	}
 	rows, err := result.RowsAffected()
 	return rows > 0, err
+}
+
+// List spells out IDs for IN (…), as the two databases share no type for a list.
+func List(ids []int64) string {
+	list := []byte("NULL")
+	for _, id := range ids {
+		list = strconv.AppendInt(append(list, ','), id, 10)
+	}
+	return string(list)
 }

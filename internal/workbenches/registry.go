@@ -105,6 +105,7 @@ type Resolution struct {
 	SourcePath  string  `json:"source_path"`
 	Version     Version `json:"latest_version"`      // the version asked for, if one was
 	Sandboxed   *bool   `json:"sandboxed,omitempty"` // an extra, which the hosted service may lack
+	Runner      string  `json:"runner,omitempty"`    // another
 }
 
 // Resolve looks up publisher/name at version, or at its latest if version is empty.

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"wbbot/config"
+	"wbbot/internal/budget"
+	"wbbot/internal/report"
+	"wbbot/internal/server"
+)
+
+func costCommand() *cobra.Command {
+	var by string
+	var since moment
+	cmd := &cobra.Command{
+		Use:   "cost",
+		Short: "Show what was spent",
+		Args:  cobra.NoArgs,
+		RunE: withSettings(func(cmd *cobra.Command, _ []string, s config.Settings) error {
+			db, err := server.OpenDatabase(cmd.Context(), s)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			ledger, err := budget.Open(cmd.Context(), db)
+			if err != nil {
+				return err
+			}
+			totals, err := ledger.Report(cmd.Context(), budget.Grouping(by), since.Time)
+			if err != nil {
+				return err
+			}
+			return report.WriteCost(cmd.OutOrStdout(), budget.Grouping(by), totals)
+		}),
+	}
+	cmd.Flags().StringVar(&by, "by", string(budget.ByRepo), "add up by repo, user or workbench")
+	cmd.Flags().Var(&since, "since", "the first day to count, in UTC (default: all time)")
+	return cmd
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"wbbot/internal/codereview"
+	"wbbot/internal/engine/inside"
+)
+
+// inRunCommands are for a script Workbench to call. Their arguments are text, never flags.
+func inRunCommands() []*cobra.Command {
+	return []*cobra.Command{{
+		Use:                "ask QUESTION [OPTION...]",
+		Short:              "Within a run: ask a person, and print the answer",
+		Args:               cobra.MinimumNArgs(1),
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			answer, err := inside.Ask(cmd.Context(), args[0], args[1:])
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), answer)
+			}
+			return err
+		},
+	}, {
+		Use:                "permit ACTION RESOURCE",
+		Short:              "Within a run: ask for a permission, and exit 0 if it is given",
+		Args:               cobra.ExactArgs(2),
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			allowed, err := inside.Permit(cmd.Context(), args[0], args[1])
+			if err == nil && !allowed {
+				return exitCode(1)
+			}
+			return err
+		},
+	}, {
+		Use:                "code-review",
+		Hidden:             true,
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return exitCode(codereview.Main(cmd.Context(), args, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()))
+		},
+	}}
+}

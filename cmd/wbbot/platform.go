@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"wbbot/config"
+	"wbbot/fixtures"
+	"wbbot/internal/engine"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/publish"
+	"wbbot/internal/server"
+	"wbbot/internal/store"
+	"wbbot/internal/workbenches"
+)
+
+// platform is where runs execute.
+type platform struct {
+	url    string
+	client *workbenches.Client
+	prune  func(context.Context, time.Time) error
+}
+
+// The bot keeps its own record and comes back, so its client need not insist.
+var briefly = workbenches.WithRetries(2, 200*time.Millisecond)
+
+// openPlatform connects to the hosted platform, or adds the engine to process until ctx ends.
+func openPlatform(ctx context.Context, s config.Settings, db *store.DB, github *ghapp.App, process *server.Server) (p platform, err error) {
+	if s.IsHosted() {
+		p.url = s.Hosted.URL
+		p.client, err = workbenches.NewClient(p.url, string(s.Hosted.Key), briefly)
+		return p, err
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return p, err
+	}
+	bucket, err := server.OpenBucket(ctx, s)
+	if err != nil {
+		return p, err
+	}
+	context.AfterFunc(ctx, func() { _ = bucket.Close() })
+	e, err := engine.New(ctx, engine.Options{
+		DB: db, Dir: filepath.Join(s.DataDir, "engine"), Bucket: bucket, Org: s.Engine.Org, Bundled: fixtures.Workbenches(),
+		Slots: s.Engine.Slots, Runtime: s.Engine.Runtime, SandboxPaths: s.Engine.SandboxPaths, Drain: s.Drain,
+		Executable: executable, Secrets: s.Engine.Secrets, PublicURL: s.PublicURL, Logger: process.Log,
+		Repositories: repositories{publish.Repositories{Local: s.Engine.LocalRepos, GitHub: github, Now: time.Now}},
+	})
+	if err != nil {
+		return p, err
+	}
+	process.Routes.Handle("/v1/", e.Handler())
+	process.Parts = append(process.Parts, e.Run)
+
+	// A door of its own, since the public address need not be on loopback.
+	private, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return p, err
+	}
+	go func() { _ = server.Serve(ctx, private, e.Handler(), process.Log) }()
+	p.url, p.prune = "http://"+private.Addr().String(), e.Prune
+	p.client, err = workbenches.NewClient(p.url, e.ServerKey(), briefly)
+	return p, err
+}
+
+// repositories hands the engine what it may not import.
+type repositories struct{ publish.Repositories }
+
+func (r repositories) Source(ctx context.Context, fullName string) (engine.Source, error) {
+	source, err := r.Repositories.Source(ctx, fullName)
+	return engine.Source(source), err
+}
+
+func (r repositories) Publish(ctx context.Context, p engine.Publication) (engine.Published, error) {
+	pull, err := r.Repositories.Publish(ctx, publish.Change(p))
+	if errors.Is(err, publish.ErrReadOnly) {
+		err = engine.ErrReadOnly
+	}
+	return engine.Published(pull), err
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wbbot/config"
+	"wbbot/internal/bot"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/server"
+)
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long:  "Runs the server. Its settings are environment variables; with none, it uses SQLite and the embedded engine.",
+		Args:  cobra.NoArgs,
+		RunE: withSettings(func(cmd *cobra.Command, _ []string, s config.Settings) error {
+			listener, err := net.Listen("tcp", s.Addr)
+			if err != nil {
+				return fmt.Errorf("WBBOT_ADDR: %w", err)
+			}
+			defer listener.Close()
+			s.PublicURL = cmp.Or(s.PublicURL, config.LocalURL(listener.Addr().String()))
+			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			return serve(cmd.Context(), s, listener, log, func(running) {
+				fmt.Fprintf(cmd.OutOrStdout(), "wbbot %s is listening on %s\n", version(), config.LocalURL(listener.Addr().String()))
+			})
+		}),
+	}
+}
+
+// running is a server that is up.
+type running struct {
+	bot *bot.Bot
+}
+
+func serve(ctx context.Context, s config.Settings, listener net.Listener, log *slog.Logger, started func(running)) error {
+	lock, err := server.Claim(s)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	db, err := server.OpenDatabase(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	// The parts outlive ctx while the engine drains.
+	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+
+	github, err := ghapp.Open(ctx, db, s.GitHub, s.Owners, time.Now)
+	if err != nil {
+		return err
+	}
+	process := &server.Server{Routes: http.NewServeMux(), Log: log}
+	platform, err := openPlatform(lifetime, s, db, github, process)
+	if err != nil {
+		return err
+	}
+	b, err := bot.New(lifetime, bot.Options{
+		Settings: s, DB: db, GitHub: github, Platform: platform.client, PrunePlatform: platform.prune, Log: log, Now: time.Now,
+	})
+	if err != nil {
+		return err
+	}
+	process.Ready, process.Parts = b.Ready, append(process.Parts, b.Run)
+	process.Routes.Handle("POST /webhooks/github", b.Webhook())
+	process.Routes.Handle("GET /metrics", b.Metrics())
+	started(running{b})
+	return process.Run(ctx, listener)
+}

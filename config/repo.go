@@ -1,0 +1,166 @@
+// Package config holds what people configure: the server's [Settings], from
+// the environment, and a repository's [Repo], from .github/wbbot.yml.
+//
+// Whatever it returns is valid in full. An error names the variable, or the
+// line and key, and the cause.
+package config
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"wbbot/internal/cronline"
+)
+
+// Paths are the names that a repository's config may have.
+var Paths = []string{".github/wbbot.yml", ".github/wbbot.yaml"}
+
+// Bounds that no config or option can pass.
+const (
+	MaxRepoBytes      = 256 << 10
+	LongestRunMinutes = 1440
+)
+
+// Repo is a repository's config, with the defaults filled in.
+type Repo struct {
+	Who            Role
+	Workbenches    []string // globs; nil allows the organization's own and the bundled ones
+	Deliver        Deliver  // empty leaves it to the kind of thread
+	ProtectedPaths []string
+	ParkAfter      time.Duration
+	Limits         Limits
+	Aliases        map[string]Alias
+	Permissions    Permissions
+	Triggers       []Trigger
+	Schedules      []Schedule
+}
+
+// DefaultRepo is the config of a repository that has no file.
+func DefaultRepo() Repo {
+	return Repo{
+		Who:            Write,
+		ProtectedPaths: []string{".github/**", "**/CODEOWNERS"},
+		ParkAfter:      15 * time.Minute,
+		Limits:         Limits{MaxMinutes: 60, ThreadRunsPerHour: 10},
+		Aliases: map[string]Alias{
+			"review": {Workbench: "ai-review"},
+			"fix":    {Workbench: "fix"},
+		},
+	}
+}
+
+// Role is a person's permission on a repository.
+type Role string
+
+// The roles that may be allowed to command the bot.
+const (
+	Write    Role = "write"
+	Maintain Role = "maintain"
+	Admin    Role = "admin"
+)
+
+var roles = []Role{Write, Maintain, Admin}
+
+// AtLeast reports whether r includes needed. Any other role, such as read, includes none.
+func (r Role) AtLeast(needed Role) bool {
+	rank := slices.Index(roles, r)
+	return rank >= 0 && rank >= slices.Index(roles, needed)
+}
+
+// Deliver says where a completed run's changes go.
+type Deliver string
+
+// The places.
+const (
+	DeliverNone   Deliver = "none"
+	DeliverBranch Deliver = "branch"
+	DeliverPR     Deliver = "pr"
+	DeliverApply  Deliver = "apply"
+)
+
+// Deliveries lists every [Deliver].
+var Deliveries = []Deliver{DeliverNone, DeliverBranch, DeliverPR, DeliverApply}
+
+// Limits bound a repository's runs. An amount of zero leaves it to the operator's ceiling.
+type Limits struct {
+	RunUSD            float64
+	DayUSD            float64
+	MaxMinutes        int
+	ThreadRunsPerHour int
+}
+
+// Alias is a short name for a Workbench with a task.
+type Alias struct {
+	Workbench string
+	Task      string
+	Deliver   Deliver
+}
+
+// Permissions are standing answers to what agents ask.
+type Permissions struct {
+	Allow []Rule `json:"allow,omitempty"`
+	Deny  []Rule `json:"deny,omitempty"`
+}
+
+// Rule matches a permission request. In both fields, * stands for any text.
+type Rule struct {
+	Action   string `json:"action"`
+	Resource string `json:"resource"`
+}
+
+// Event is something that happens on GitHub and can start a run.
+type Event string
+
+// The events of a [Trigger].
+const (
+	PullOpened       Event = "pull_request.opened"
+	PullSynchronized Event = "pull_request.synchronize"
+	PullReopened     Event = "pull_request.reopened"
+	PullLabeled      Event = "pull_request.labeled"
+	IssueOpened      Event = "issues.opened"
+	IssueLabeled     Event = "issues.labeled"
+)
+
+var events = []Event{PullOpened, PullSynchronized, PullReopened, PullLabeled, IssueOpened, IssueLabeled}
+
+// IsLabel reports whether the event is the adding of a label.
+func (e Event) IsLabel() bool { return e == PullLabeled || e == IssueLabeled }
+
+// BringsCode reports whether the event puts a pull request's commits up for review.
+func (e Event) BringsCode() bool {
+	return e == PullOpened || e == PullSynchronized || e == PullReopened
+}
+
+// Trigger starts a run when something happens.
+type Trigger struct {
+	Events []Event
+	Paths  []string
+	Label  string
+	Run    string
+	Task   string
+}
+
+// Schedule starts a run at planned times.
+type Schedule struct {
+	Name     string   `json:"name"`
+	Cron     string   `json:"cron"`
+	Timezone string   `json:"timezone,omitempty"`
+	Run      string   `json:"run"`
+	Task     string   `json:"task,omitempty"`
+	Notify   []string `json:"notify,omitempty"`
+}
+
+// Line returns the schedule's firing times.
+func (s Schedule) Line() (cronline.Line, error) {
+	zone, err := cronline.Zone(s.Timezone)
+	if err != nil {
+		return cronline.Line{}, err
+	}
+	return cronline.Parse(s.Cron, zone)
+}
+
+var workbenchReference = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9-]*/)?[a-z0-9][a-z0-9-]*(?:@[0-9A-Za-z.+-]+)?$`)
+
+// IsWorkbench reports whether text has the form name, org/name or either with @version.
+func IsWorkbench(text string) bool { return len(text) <= 200 && workbenchReference.MatchString(text) }

@@ -1,0 +1,169 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/adrg/xdg"
+	"github.com/caarlos0/env/v11"
+)
+
+// Settings are the server's environment variables.
+type Settings struct {
+	Addr        string        `env:"WBBOT_ADDR" envDefault:"127.0.0.1:8080"`
+	PublicURL   string        `env:"WBBOT_PUBLIC_URL"`
+	DataDir     string        `env:"WBBOT_DATA_DIR"`
+	DatabaseURL Secret        `env:"WBBOT_DATABASE_URL"`
+	BlobURL     Secret        `env:"WBBOT_BLOB_URL"`
+	Owners      []string      `env:"WBBOT_OWNERS"`
+	MaxRunUSD   float64       `env:"WBBOT_MAX_RUN_USD" envDefault:"10"`
+	MaxDayUSD   float64       `env:"WBBOT_MAX_DAY_USD" envDefault:"100"`
+	MCPMaxWait  time.Duration `env:"WBBOT_MCP_MAX_WAIT" envDefault:"1h"`
+	Drain       time.Duration `env:"WBBOT_DRAIN" envDefault:"10m"`
+	KeepDays    int           `env:"WBBOT_KEEP_DAYS" envDefault:"90"`
+
+	GitHub GitHub
+	Hosted Hosted
+	Engine Engine
+	Client Client
+}
+
+// GitHub says where GitHub is and, unless /setup has saved one, which App to act as.
+type GitHub struct {
+	URL           string `env:"WBBOT_GITHUB_URL" envDefault:"https://github.com"`
+	AppID         int64  `env:"WBBOT_GITHUB_APP_ID"`
+	PrivateKey    Secret `env:"WBBOT_GITHUB_PRIVATE_KEY"`
+	WebhookSecret Secret `env:"WBBOT_GITHUB_WEBHOOK_SECRET"`
+	ClientID      string `env:"WBBOT_GITHUB_CLIENT_ID"`
+	ClientSecret  Secret `env:"WBBOT_GITHUB_CLIENT_SECRET"`
+}
+
+// Hosted is the hosted platform, which a key selects.
+type Hosted struct {
+	Key Secret `env:"WORKBENCHES_KEY"`
+	URL string `env:"WORKBENCHES_URL" envDefault:"https://api.workbenches.dev"`
+}
+
+// Engine is the embedded platform.
+type Engine struct {
+	Org          string            `env:"WBBOT_ORG" envDefault:"local"`
+	LocalRepos   map[string]string `env:"WBBOT_LOCAL_REPOS" envKeyValSeparator:"="`
+	Runtime      string            `env:"WBBOT_RUNTIME" envDefault:"sandbox"`
+	SandboxPaths []string          `env:"WBBOT_SANDBOX_PATHS"`
+	SandboxHosts []string          `env:"WBBOT_SANDBOX_HOSTS"`
+	Slots        int               `env:"WBBOT_SLOTS"`
+	Model        string            `env:"WBBOT_MODEL"`
+	Anthropic    Connection        `envPrefix:"ANTHROPIC_"`
+	OpenRouter   Connection        `envPrefix:"OPENROUTER_"`
+	OpenAI       Connection        `envPrefix:"OPENAI_"`
+	// Secrets holds each WBBOT_SECRET_<NAME> by NAME.
+	Secrets map[string]string
+}
+
+// Connection is a model provider's key and address.
+type Connection struct {
+	APIKey  Secret `env:"API_KEY"`
+	BaseURL string `env:"BASE_URL"`
+}
+
+// Client is the API that the commands push, runs, cancel and mcp call.
+type Client struct {
+	URL string `env:"WBBOT_URL"`
+	Key Secret `env:"WBBOT_KEY"`
+}
+
+// Secret is a value that prints as [redacted].
+type Secret string
+
+func (Secret) String() string { return "[redacted]" }
+
+const secretPrefix = "WBBOT_SECRET_"
+
+var secretVariables = map[string]bool{
+	"WBBOT_DATABASE_URL": true, "WBBOT_BLOB_URL": true, "WBBOT_KEY": true, "WORKBENCHES_KEY": true,
+	"WBBOT_GITHUB_PRIVATE_KEY": true, "WBBOT_GITHUB_WEBHOOK_SECRET": true, "WBBOT_GITHUB_CLIENT_SECRET": true,
+	"ANTHROPIC_API_KEY": true, "OPENROUTER_API_KEY": true, "OPENAI_API_KEY": true,
+}
+
+// Load reads settings from NAME=value pairs, as [os.Environ] gives them. An empty value counts as unset.
+func Load(environ []string) (Settings, error) {
+	variables := env.ToMap(environ)
+	for name, value := range variables {
+		variables[name] = strings.TrimSpace(value)
+	}
+	maps.DeleteFunc(variables, func(_, value string) bool { return value == "" })
+	if err := readSecretFiles(variables); err != nil {
+		return Settings{}, err
+	}
+	s := Settings{DataDir: filepath.Join(xdg.DataHome, "wbbot"), Engine: Engine{Slots: runtime.NumCPU()}}
+	if err := env.ParseWithOptions(&s, env.Options{Environment: variables}); err != nil {
+		return Settings{}, byVariable(err, variables)
+	}
+	s.Engine.Secrets = map[string]string{}
+	for name, value := range variables {
+		if name, ok := strings.CutPrefix(name, secretPrefix); ok {
+			s.Engine.Secrets[name] = value
+		}
+	}
+	s.tidy()
+	return s, s.check()
+}
+
+func readSecretFiles(variables map[string]string) error {
+	for fileVariable, path := range maps.Clone(variables) {
+		name, isFile := strings.CutSuffix(fileVariable, "_FILE")
+		if !isFile || !secretVariables[name] && !strings.HasPrefix(name, secretPrefix) {
+			continue
+		}
+		if variables[name] != "" {
+			return fmt.Errorf("%s and %s are both set: keep one", name, fileVariable)
+		}
+		content, err := os.ReadFile(path)
+		if unreadable, ok := errors.AsType[*os.PathError](err); ok {
+			// Not the path: people put the secret itself here by mistake.
+			return fmt.Errorf("%s: cannot read the file: %w", fileVariable, unreadable.Err)
+		}
+		delete(variables, fileVariable)
+		if variables[name] = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); variables[name] == "" {
+			return fmt.Errorf("%s: the file is empty", fileVariable)
+		}
+	}
+	return nil
+}
+
+var expectations = map[reflect.Type]string{
+	reflect.TypeFor[int]():               "a whole number",
+	reflect.TypeFor[int64]():             "a whole number",
+	reflect.TypeFor[float64]():           "a number, such as 10 or 2.50",
+	reflect.TypeFor[time.Duration]():     "a length of time with its unit, such as 90s, 10m or 1h",
+	reflect.TypeFor[map[string]string](): "a list of owner/name=DIR, separated by commas",
+}
+
+// byVariable restates the library's error, which names a Go field, by trying each variable alone.
+func byVariable(err error, variables map[string]string) error {
+	for name, value := range variables {
+		alone := env.ParseWithOptions(&Settings{}, env.Options{Environment: map[string]string{name: value}})
+		if unparsed, ok := errors.AsType[env.ParseError](alone); ok {
+			return fmt.Errorf("%s: must be %s", name, expectations[unparsed.Type])
+		}
+	}
+	return err
+}
+
+// IsHosted reports whether runs execute on the hosted platform rather than the embedded engine.
+func (s Settings) IsHosted() bool { return s.Hosted.Key != "" }
+
+// Database is the PostgreSQL URL, or else the path of the SQLite file.
+func (s Settings) Database() string {
+	if s.DatabaseURL != "" {
+		return string(s.DatabaseURL)
+	}
+	return filepath.Join(s.DataDir, "wbbot.db")
+}

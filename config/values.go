@@ -1,0 +1,98 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"wbbot/internal/yamlfile"
+)
+
+func text(into *string) func(yamlfile.Value) {
+	return func(v yamlfile.Value) { *into = strings.TrimSpace(v.Text()) }
+}
+
+func listOf[Item any](into *[]Item, read func(yamlfile.Value) Item) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		*into = []Item{}
+		v.Each(func(item yamlfile.Value) { *into = append(*into, read(item)) })
+	}
+}
+
+func oneOf[Word ~string](into *Word, allowed []Word) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		*into = Word(strings.ToLower(strings.TrimSpace(v.Text())))
+		words := make([]string, len(allowed))
+		for i, word := range allowed {
+			words[i] = string(word)
+		}
+		v.Require(slices.Contains(allowed, *into), "must be one of "+strings.Join(words, ", "))
+	}
+}
+
+func count(into *int, most int) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		*into, _ = strconv.Atoi(strings.TrimSpace(v.Text()))
+		v.Require(*into >= 1 && *into <= most, fmt.Sprintf("must be a whole number from 1 to %d", most))
+	}
+}
+
+var amount = regexp.MustCompile(`^\d{0,9}\.?\d{1,6}$`)
+
+// ParseUSD reads an amount of dollars above zero, with or without its sign.
+func ParseUSD(text string) (usd float64, ok bool) {
+	text = strings.Trim(text, "$ ")
+	usd, _ = strconv.ParseFloat(text, 64)
+	return usd, amount.MatchString(text) && usd > 0
+}
+
+func dollars(into *float64) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		var ok bool
+		*into, ok = ParseUSD(v.Text())
+		v.Require(ok, "must be an amount of dollars above zero, such as 5 or 0.50")
+	}
+}
+
+func duration(into *time.Duration) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		*into, _ = time.ParseDuration(strings.ToLower(strings.ReplaceAll(v.Text(), " ", "")))
+		v.Require(*into >= time.Second, "must be a length of time with its unit, such as 90s, 15m or 2h")
+	}
+}
+
+func workbench(into *string) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		name, version, pinned := strings.Cut(strings.TrimSpace(v.Text()), "@")
+		if *into = strings.ToLower(name); pinned {
+			*into += "@" + strings.TrimPrefix(version, "v")
+		}
+		v.Require(IsWorkbench(*into), "must name a Workbench as org/name or org/name@1.2.0")
+	}
+}
+
+func workbenchGlob(v yamlfile.Value) string {
+	glob := strings.ToLower(strings.TrimSpace(v.Text()))
+	if glob == "*" {
+		return "*/*"
+	}
+	v.Require(strings.Count(glob, "/") == 1 && doublestar.ValidatePattern(glob) && !strings.Contains(glob, "@"),
+		"must be org/name with no version, where * stands for any text")
+	return glob
+}
+
+// pathGlob also takes "/docs/" and "./docs/", as in .gitignore: unmatched, they would protect nothing.
+func pathGlob(v yamlfile.Value) string {
+	glob := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(v.Text()), "./"), "/")
+	if strings.HasSuffix(glob, "/") {
+		glob += "**"
+	}
+	v.Require(glob != "" && doublestar.ValidatePattern(glob) && !strings.HasPrefix(glob, "!"),
+		"must be a path pattern such as docs/** or **/*.go; ! is not supported")
+	return glob
+}

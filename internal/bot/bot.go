@@ -1,0 +1,144 @@
+// Package bot puts together the half of wbbot that lives on GitHub: deliveries
+// come in, threads are stepped, and writes go out. It reaches the platform only through its client.
+package bot
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"wbbot/config"
+	"wbbot/internal/budget"
+	"wbbot/internal/deliver"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/ghqueue"
+	"wbbot/internal/installs"
+	"wbbot/internal/policy"
+	"wbbot/internal/reconcile"
+	"wbbot/internal/repoconfig"
+	"wbbot/internal/runs"
+	"wbbot/internal/schedule"
+	"wbbot/internal/store"
+	"wbbot/internal/threaddb"
+	"wbbot/internal/webhooks"
+	"wbbot/internal/workbenches"
+)
+
+// Options are what a bot is made from.
+type Options struct {
+	Settings config.Settings
+	DB       *store.DB
+	GitHub   *ghapp.App
+	Platform *workbenches.Client
+	// PrunePlatform deletes the embedded engine's old runs. It is nil on the hosted platform.
+	PrunePlatform func(ctx context.Context, before time.Time) error
+	Log           *slog.Logger
+	Now           func() time.Time
+}
+
+// Bot is ready to take deliveries. It acts on them while [Bot.Run] runs.
+type Bot struct {
+	Options
+	Threads   *threaddb.DB
+	Ledger    *budget.Ledger
+	Schedules *schedule.Book
+
+	loop     *reconcile.Loop
+	queue    *ghqueue.Queue
+	configs  *repoconfig.Store
+	installs *installs.Tracker
+	intake   *webhooks.Intake
+	metrics  *metrics
+}
+
+// New brings the bot's tables up to date. It watches runs until ctx ends.
+func New(ctx context.Context, o Options) (*Bot, error) {
+	b := &Bot{Options: o}
+	if err := b.open(ctx); err != nil {
+		return nil, err
+	}
+	b.metrics = newMetrics(b)
+	b.Schedules = &schedule.Book{DB: o.DB, Loop: b.loop, GitHub: o.GitHub, Configs: b.configs, Threads: b.Threads, Now: o.Now}
+	b.installs = &installs.Tracker{Loop: b.loop, GitHub: o.GitHub, Threads: b.Threads, Schedules: b.Schedules, Now: o.Now}
+	b.intake = &webhooks.Intake{App: o.GitHub, Store: b.store, Count: b.metrics.countDelivery, Log: o.Log, Now: o.Now}
+	threads := &runs.Service{
+		Loop: b.loop, Threads: b.Threads, GitHub: o.GitHub, Queue: b.queue, Configs: b.configs,
+		Ledger: b.Ledger, Schedules: b.Schedules, Platform: o.Platform,
+		Options: runs.Options{
+			Ceilings: policy.Ceilings{RunUSD: o.Settings.MaxRunUSD, DayUSD: o.Settings.MaxDayUSD},
+			Embedded: !o.Settings.IsHosted(), PublicURL: o.Settings.PublicURL, Log: o.Log, Now: o.Now,
+		},
+	}
+	courier := &deliver.Courier{
+		Threads: b.Threads, GitHub: o.GitHub, Platform: o.Platform, Queue: b.queue, PublicURL: o.Settings.PublicURL, Log: o.Log, Now: o.Now,
+	}
+	b.identify(ctx)
+	return b, errors.Join(b.Schedules.Start(ctx), b.installs.Start(ctx), b.intake.Recover(ctx, o.DB, b.loop),
+		courier.Start(b.loop), threads.Start(ctx), b.startRetention(ctx))
+}
+
+func (b *Bot) open(ctx context.Context) (err error) {
+	if b.loop, err = reconcile.New(ctx, b.DB, b.Log, b.Now); err != nil {
+		return err
+	}
+	var errs [4]error
+	b.Threads, errs[0] = threaddb.Open(ctx, b.DB, b.loop)
+	b.Ledger, errs[1] = budget.Open(ctx, b.DB)
+	b.configs, errs[2] = repoconfig.Open(ctx, b.DB)
+	b.queue, errs[3] = ghqueue.Open(ctx, b.DB, b.loop, b.GitHub, b.Log, b.Now)
+	return errors.Join(errs[:]...)
+}
+
+// identify learns the App's owner before the first delivery comes. If GitHub is down, the survey of installations does later.
+func (b *Bot) identify(ctx context.Context) {
+	if identity, err := b.GitHub.Identity(ctx); err != nil || identity.Slug != "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if err := b.GitHub.Identify(ctx); err != nil {
+		b.Log.Warn("GitHub has not confirmed the App; `wbbot doctor` may say why", "error", err)
+	}
+}
+
+// Webhook takes GitHub's deliveries.
+func (b *Bot) Webhook() http.Handler { return b.intake }
+
+// Ready fails unless a delivery could be stored right now. It takes a real write to notice a full disk.
+func (b *Bot) Ready(ctx context.Context) error { return b.loop.Probe(ctx) }
+
+// Run works until ctx ends.
+func (b *Bot) Run(ctx context.Context) error { return b.loop.Run(ctx) }
+
+func (b *Bot) store(ctx context.Context, event webhooks.Event) (fresh bool, err error) {
+	err = b.DB.Tx(ctx, func(tx *sql.Tx) (err error) {
+		switch fresh = true; {
+		case event.Invocation != nil:
+			fresh, err = b.Threads.Submit(ctx, tx, *event.Invocation)
+			return err
+		case event.Reconfigured != nil:
+			return errors.Join(b.Threads.SaveRepo(ctx, tx, *event.Reconfigured), b.Schedules.Reread(ctx, tx, event.Reconfigured.ID))
+		default:
+			return b.installs.Changed(ctx, tx, event.Reinstalled)
+		}
+	})
+	return fresh, err
+}
+
+// CaughtUp reports whether every command has been handled, every errand done, and all but progress written to GitHub.
+func (b *Bot) CaughtUp(ctx context.Context) (bool, error) {
+	// In the order that work flows, so that none slips between two looks.
+	unhandled, err := b.Threads.OldestUnhandled(ctx)
+	if err != nil || !unhandled.IsZero() {
+		return false, err
+	}
+	errands, err := b.Threads.CountErrands(ctx)
+	if err != nil || errands > 0 {
+		return false, err
+	}
+	_, waiting, err := b.queue.Backlog(ctx)
+	return err == nil && waiting.IsZero(), err
+}

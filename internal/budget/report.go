@@ -1,0 +1,63 @@
+package budget
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"wbbot/internal/store"
+)
+
+// Grouping is what a report adds up by.
+type Grouping string
+
+// The groupings.
+const (
+	ByRepo      Grouping = "repo"
+	ByUser      Grouping = "user"
+	ByWorkbench Grouping = "workbench"
+)
+
+// Total is the spending of one group.
+type Total struct {
+	Name   string
+	Runs   int
+	Tokens int64
+	Spent  Micros
+}
+
+func scanTotal(row store.Row) (t Total, err error) {
+	err = row.Scan(&t.Name, &t.Runs, &t.Tokens, &t.Spent)
+	return t, err
+}
+
+// Report adds up the spending since a day, the dearest group first.
+func (l *Ledger) Report(ctx context.Context, by Grouping, since time.Time) ([]Total, error) {
+	var name, group string
+	switch by {
+	case ByRepo: // under the name that it last had
+		name, group = `(SELECT repository FROM spending latest WHERE latest.repo_id = s.repo_id ORDER BY day DESC LIMIT 1)`, `repo_id`
+	case ByUser:
+		name, group = `login`, `login`
+	case ByWorkbench:
+		name, group = `workbench`, `workbench`
+	default:
+		return nil, fmt.Errorf("cannot add up by %q: use repo, user or workbench", by)
+	}
+	return store.All(ctx, l.db, scanTotal, `SELECT `+name+`, COUNT(*), SUM(tokens), SUM(spent) FROM spending s
+		WHERE day >= $1 GROUP BY `+group+` ORDER BY 4 DESC, 1`, day(since))
+}
+
+// Days adds up some repositories' spending by day, oldest first. Days without a run are left out.
+func (l *Ledger) Days(ctx context.Context, repoIDs []int64, since time.Time) ([]Total, error) {
+	return store.All(ctx, l.db, scanTotal, `SELECT day, COUNT(*), SUM(tokens), SUM(spent) FROM spending
+		WHERE day >= $1 AND repo_id IN (`+store.List(repoIDs)+`) GROUP BY day ORDER BY day`, day(since))
+}
+
+// Today returns what the whole server has spent, and what running runs may yet spend, on the day of now.
+func (l *Ledger) Today(ctx context.Context, now time.Time) (spent, reserved Micros, err error) {
+	err = l.db.QueryRowContext(ctx, `
+		SELECT COALESCE(SUM(spent), 0), COALESCE(SUM(CASE WHEN reserved > spent THEN reserved - spent ELSE 0 END), 0)
+		FROM spending WHERE day = $1`, day(now)).Scan(&spent, &reserved)
+	return spent, reserved, err
+}

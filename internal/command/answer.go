@@ -1,0 +1,112 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wbbot/internal/workbenches"
+)
+
+// Answers matches the text of /wb answer to the questions that were asked, and
+// returns the chosen labels or the free text for each. The error is always a [*Mistake].
+func Answers(text string, questions []workbenches.Question) ([][]string, error) {
+	texts := []string{text}
+	if len(questions) > 1 {
+		texts = slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return trim(line) == "" })
+		if len(texts) != len(questions) {
+			return nil, &Mistake{Problem: fmt.Sprintf(
+				"There are %d questions, so the answer needs %[1]d lines, one for each; it has %d.", len(questions), len(texts))}
+		}
+		for i := range texts {
+			texts[i] = withoutNumbering(texts[i], i+1)
+		}
+	}
+	answers := make([][]string, len(questions))
+	for i, question := range questions {
+		var err error
+		if answers[i], err = answer(trim(texts[i]), question); err != nil {
+			return nil, err
+		}
+	}
+	return answers, nil
+}
+
+// withoutNumbering drops the "2. " of someone who numbers their second answer.
+func withoutNumbering(line string, n int) string {
+	marker, rest := nextWord(line)
+	if trim(rest) != "" && slices.Contains([]string{".", ")", ":"}, strings.TrimPrefix(marker, strconv.Itoa(n))) {
+		return rest
+	}
+	return line
+}
+
+func answer(text string, question workbenches.Question) ([]string, error) {
+	line, more, _ := strings.Cut(text, "\n")
+	more = trim(more)
+	chosen := choices(line, question.Options)
+	takesText := question.Custom || len(question.Options) == 0
+	switch {
+	case len(chosen) > 1 && !question.Multiple:
+		return nil, &Mistake{Problem: "This question takes one option, but %s names several.", Typed: line}
+	case len(chosen) > 0 && more != "" && takesText:
+		// The agent sees labels, not our numbers, and should hear the remark too.
+		return []string{strings.Join(chosen, ", ") + "\n\n" + more}, nil
+	case len(chosen) > 0:
+		return chosen, nil
+	case takesText:
+		return []string{text}, nil
+	default:
+		return nil, &Mistake{Problem: "%s is not one of the options, and this question takes no free text.", Typed: line}
+	}
+}
+
+// choices returns the labels that line names, or nil unless all of it names options.
+func choices(line string, options []workbenches.Choice) []string {
+	if label, ok := choice(line, options); ok { // a label may itself hold a comma
+		return []string{label}
+	}
+	var labels []string
+	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(",，、", r) }) {
+		label, ok := choice(part, options)
+		if !ok {
+			return nil
+		}
+		if !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
+// choice prefers a label to a number, so that an option called "2" can be chosen.
+func choice(text string, options []workbenches.Choice) (label string, ok bool) {
+	wanted := folded(text)
+	for _, same := range []func(label string) bool{
+		func(label string) bool { return label == trim(text) },
+		func(label string) bool { return folded(label) == wanted },
+	} {
+		if i := slices.IndexFunc(options, func(o workbenches.Choice) bool { return same(o.Label) }); i >= 0 {
+			return options[i].Label, true
+		}
+	}
+	if n, err := strconv.Atoi(wanted); err == nil && n >= 1 && n <= len(options) {
+		return options[n-1].Label, true
+	}
+	return "", false
+}
+
+// OptionReply is the shortest text that chooses option i: its number, unless a label claims that.
+func OptionReply(options []workbenches.Choice, i int) string {
+	number := strconv.Itoa(i + 1)
+	if label, _ := choice(number, options); label != options[i].Label {
+		return options[i].Label
+	}
+	return number
+}
+
+func folded(text string) string {
+	words := strings.Join(strings.Fields(strings.ReplaceAll(dropInvisible(text), "’", "'")), " ")
+	return keyword(strings.Trim(keyword(words), "\"'`“”‘"))
+}

@@ -1,0 +1,218 @@
+// Package ghapp acts on GitHub as the App: its credentials, its tokens, and the calls that wbbot makes.
+//
+// A token is looked up at each request, replaced once if GitHub refuses it, and
+// sent to GitHub's hosts only. A rate limit comes back as a [*LimitError].
+// Nothing here retries otherwise: callers keep their own record and try again.
+package ghapp
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v62/github"
+
+	"wbbot/config"
+	"wbbot/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const requestTimeout = 20 * time.Second
+
+// Errors about the App itself.
+var (
+	ErrNoApp     = errors.New("no GitHub App is set up yet")
+	ErrAppExists = errors.New("a GitHub App is already set up")
+)
+
+// Identity is the App and its credentials.
+type Identity struct {
+	ID            int64         `json:"id"`
+	Slug          string        `json:"slug"`
+	Owner         string        `json:"owner"`
+	PageURL       string        `json:"page_url"`
+	PrivateKey    config.Secret `json:"private_key,omitempty"`
+	WebhookSecret config.Secret `json:"webhook_secret,omitempty"`
+	ClientID      string        `json:"client_id,omitempty"`
+	ClientSecret  config.Secret `json:"client_secret,omitempty"`
+}
+
+// Login is the account that the App writes as.
+func (i Identity) Login() string { return i.Slug + "[bot]" }
+
+// App is wbbot's GitHub App, which may not exist yet.
+type App struct {
+	settings config.GitHub
+	owners   []string
+	db       *store.DB
+	now      func() time.Time
+	web, api *url.URL
+	wire     http.RoundTripper
+
+	identity      atomic.Pointer[Identity]
+	installations sync.Map // of ID to *installation
+}
+
+// Open prepares the App of the settings, or else the one that /setup saved or will save.
+func Open(ctx context.Context, db *store.DB, settings config.GitHub, owners []string, now func() time.Time) (*App, error) {
+	web, err := url.Parse(settings.URL)
+	if err != nil {
+		return nil, err
+	}
+	api := web.JoinPath("/api/v3/")
+	if web.Host == "github.com" {
+		api = &url.URL{Scheme: "https", Host: "api.github.com", Path: "/"}
+	}
+	wire := http.DefaultTransport.(*http.Transport).Clone()
+	wire.MaxIdleConnsPerHost = 32
+	app := &App{settings: settings, owners: owners, db: db, now: now, web: web, api: api, wire: wire}
+	return app, db.Migrate(ctx, "ghapp", migrations)
+}
+
+// WebURL is where people open GitHub.
+func (a *App) WebURL() string { return a.settings.URL }
+
+// Identity returns the App, or [ErrNoApp]. It never calls GitHub, so the App
+// of the settings lacks its slug and owner until [App.Identify] has once succeeded.
+func (a *App) Identity(ctx context.Context) (Identity, error) {
+	if known := a.identity.Load(); known != nil {
+		return *known, nil
+	}
+	slot := "saved"
+	if a.settings.AppID != 0 {
+		slot = "seen"
+	}
+	identity, err := store.Document[Identity](a.db.QueryRowContext(ctx, `SELECT doc FROM github_app WHERE slot = $1`, slot))
+	switch missing := errors.Is(err, sql.ErrNoRows); {
+	case err != nil && !missing:
+		return Identity{}, err
+	case missing && a.settings.AppID == 0:
+		return Identity{}, ErrNoApp
+	}
+	if identity = a.withSettings(identity); identity.Slug != "" {
+		a.identity.Store(&identity)
+	}
+	return identity, nil
+}
+
+func (a *App) withSettings(identity Identity) Identity {
+	s := a.settings
+	if s.AppID != 0 {
+		if identity.ID != s.AppID {
+			identity = Identity{ID: s.AppID}
+		}
+		identity.PrivateKey, identity.WebhookSecret = s.PrivateKey, s.WebhookSecret
+	}
+	identity.ClientID, identity.ClientSecret = cmp.Or(s.ClientID, identity.ClientID), cmp.Or(s.ClientSecret, identity.ClientSecret)
+	return identity
+}
+
+// Serves reports whether an account's repositories may use this server. With no owners named, only the App's own may.
+func (a *App) Serves(ctx context.Context, account string) (bool, error) {
+	owners := a.owners
+	if len(owners) == 0 {
+		identity, err := a.identified(ctx)
+		if err != nil {
+			return false, err
+		}
+		owners = []string{identity.Owner}
+	}
+	return slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, account) }), nil
+}
+
+func (a *App) identified(ctx context.Context) (Identity, error) {
+	identity, err := a.Identity(ctx)
+	if err == nil && identity.Slug == "" {
+		err = errors.New("GitHub has not yet confirmed the App")
+	}
+	return identity, err
+}
+
+// Identify asks GitHub for the App's present name and owner, and remembers them.
+func (a *App) Identify(ctx context.Context) error {
+	described, err := a.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	identity, err := a.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	identity.Slug, identity.Owner, identity.PageURL = described.Slug, described.Owner, described.PageURL
+	a.identity.Store(&identity)
+	if a.settings.AppID == 0 {
+		return nil
+	}
+	seen := Identity{ID: identity.ID, Slug: identity.Slug, Owner: identity.Owner, PageURL: identity.PageURL}
+	return a.db.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO github_app (slot, doc) VALUES ('seen', $1)
+			ON CONFLICT (slot) DO UPDATE SET doc = $1`, store.JSON(&seen))
+		return err
+	})
+}
+
+// Adopt trades the code of the manifest flow for the new App's credentials, and saves them.
+func (a *App) Adopt(ctx context.Context, code string) (Identity, error) {
+	if _, err := a.Identity(ctx); !errors.Is(err, ErrNoApp) {
+		return Identity{}, cmp.Or(err, ErrAppExists)
+	}
+	made, _, err := a.client(a.wire).Apps.CompleteAppManifest(ctx, url.PathEscape(code))
+	if err != nil {
+		return Identity{}, errors.New(Message(err)) // the error holds the code, which is as good as the key
+	}
+	identity := Identity{
+		ID: made.GetID(), Slug: made.GetSlug(), Owner: made.GetOwner().GetLogin(), PageURL: made.GetHTMLURL(),
+		PrivateKey: config.Secret(made.GetPEM()), WebhookSecret: config.Secret(made.GetWebhookSecret()),
+		ClientID: made.GetClientID(), ClientSecret: config.Secret(made.GetClientSecret()),
+	}
+	ctx = context.WithoutCancel(ctx) // GitHub shows the key only once
+	return identity, a.db.Tx(ctx, func(tx *sql.Tx) error {
+		first, err := store.Changed(ctx, tx, `INSERT INTO github_app (slot, doc) VALUES ('saved', $1) ON CONFLICT DO NOTHING`, store.JSON(&identity))
+		if err == nil && !first {
+			return ErrAppExists
+		}
+		return err
+	})
+}
+
+// client is new for each use: a kept one would refuse calls by its own idea of the rate limit.
+func (a *App) client(transport http.RoundTripper) *github.Client {
+	client := github.NewClient(&http.Client{Transport: transport, Timeout: requestTimeout})
+	client.BaseURL, client.UserAgent = a.api, "wbbot"
+	return client
+}
+
+// signer makes a transport that signs in as the App. Each user needs its own, as they are not safe to share.
+func (a *App) signer(ctx context.Context) (*ghinstallation.AppsTransport, error) {
+	identity, err := a.Identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := ghinstallation.NewAppsTransport(&limits{next: a.wire, now: a.now}, identity.ID, []byte(identity.PrivateKey))
+	if err != nil {
+		return nil, fmt.Errorf("the App's private key: %w", err)
+	}
+	transport.BaseURL = a.api.String()
+	return transport, nil
+}
+
+func (a *App) asApp(ctx context.Context) (*github.Client, error) {
+	signer, err := a.signer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.client(signer), nil
+}

@@ -1,0 +1,146 @@
+package ghapp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// Check is a check run as it should show.
+type Check struct {
+	Name       string   `json:"name"`
+	Commit     string   `json:"commit"`
+	ExternalID string   `json:"external_id"`
+	DetailsURL string   `json:"details_url,omitempty"`
+	Status     string   `json:"status"`
+	Conclusion string   `json:"conclusion,omitempty"`
+	Title      string   `json:"title"`
+	Summary    string   `json:"summary"`
+	Buttons    []Button `json:"buttons,omitempty"`
+}
+
+// Button is an action on a completed check. Its ID is the verb that a click stands for.
+type Button struct {
+	ID    string `json:"identifier"`
+	Label string `json:"label"`
+	Does  string `json:"description"`
+}
+
+// checkBody is not go-github's, which cannot send an empty list to take the buttons away.
+type checkBody struct {
+	Name       string                `json:"name"`
+	HeadSHA    string                `json:"head_sha,omitempty"`
+	ExternalID string                `json:"external_id"`
+	DetailsURL string                `json:"details_url,omitempty"`
+	Status     string                `json:"status"`
+	Conclusion string                `json:"conclusion,omitempty"`
+	Output     github.CheckRunOutput `json:"output"`
+	Actions    []Button              `json:"actions"`
+}
+
+// PutCheck updates the check run with an ID or, if that is 0, creates one.
+func (r Repo) PutCheck(ctx context.Context, id int64, c Check) (int64, error) {
+	body := checkBody{
+		Name: c.Name, ExternalID: c.ExternalID, DetailsURL: c.DetailsURL, Status: c.Status, Conclusion: c.Conclusion,
+		Output: github.CheckRunOutput{Title: &c.Title, Summary: &c.Summary}, Actions: append([]Button{}, c.Buttons...),
+	}
+	method, path := http.MethodPatch, fmt.Sprintf("/check-runs/%d", id)
+	if id == 0 {
+		method, path, body.HeadSHA = http.MethodPost, "/check-runs", c.Commit
+	}
+	client := r.client()
+	request, err := client.NewRequest(method, r.path(path), body)
+	if err != nil {
+		return 0, err
+	}
+	var run github.CheckRun
+	_, err = client.Do(ctx, request, &run)
+	return run.GetID(), err
+}
+
+func (r Repo) checkRuns(ctx context.Context, commit string, options github.ListCheckRunsOptions) ([]*github.CheckRun, error) {
+	return pages(10, func(o github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
+		options.ListOptions = o
+		page, response, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &options)
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.CheckRuns, response, nil
+	})
+}
+
+// FindCheck returns the ID of the App's check run with c's external ID, or 0.
+func (r Repo) FindCheck(ctx context.Context, c Check) (int64, error) {
+	identity, err := r.app.Identity(ctx)
+	if err != nil {
+		return 0, err
+	}
+	runs, err := r.checkRuns(ctx, c.Commit, github.ListCheckRunsOptions{CheckName: &c.Name, AppID: &identity.ID, Filter: new("all")})
+	for _, run := range runs {
+		if run.GetExternalID() == c.ExternalID {
+			return run.GetID(), nil
+		}
+	}
+	return 0, err
+}
+
+// FailedCheck is someone else's check that went red.
+type FailedCheck struct {
+	ID                   int64
+	Name, Title, Summary string
+	Annotated            bool
+	IsJob                bool // of GitHub Actions, so it has a log
+}
+
+// FailedChecks lists a commit's red checks, but for the App's own.
+func (r Repo) FailedChecks(ctx context.Context, commit string) ([]FailedCheck, error) {
+	identity, err := r.app.Identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := r.checkRuns(ctx, commit, github.ListCheckRunsOptions{})
+	var failed []FailedCheck
+	for _, run := range runs {
+		if slices.Contains([]string{"failure", "timed_out"}, run.GetConclusion()) && run.GetApp().GetID() != identity.ID {
+			output := run.GetOutput()
+			failed = append(failed, FailedCheck{run.GetID(), run.GetName(), output.GetTitle(), output.GetSummary(),
+				output.GetAnnotationsCount() > 0, run.GetApp().GetSlug() == "github-actions"})
+		}
+	}
+	return failed, err
+}
+
+// Annotations returns a check's first annotations, each as "path:line: message".
+func (r Repo) Annotations(ctx context.Context, checkID int64) ([]string, error) {
+	found, _, err := r.client().Checks.ListCheckRunAnnotations(ctx, r.Owner, r.Name, checkID, &github.ListOptions{PerPage: 30})
+	lines := make([]string, len(found))
+	for i, a := range found {
+		lines[i] = fmt.Sprintf("%s:%d: %s", a.GetPath(), a.GetStartLine(), a.GetMessage())
+	}
+	return lines, err
+}
+
+// JobLog opens the log of an Actions job, whose ID is its check's.
+func (r Repo) JobLog(ctx context.Context, jobID int64) (io.ReadCloser, error) {
+	address, _, err := r.client().Actions.GetWorkflowJobLogs(ctx, r.Owner, r.Name, jobID, 1)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := r.app.wire.RoundTrip(request) // the address is signed, and is not GitHub's
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		response.Body.Close()
+		return nil, fmt.Errorf("the log's store answered %s", response.Status)
+	}
+	return response.Body, nil
+}

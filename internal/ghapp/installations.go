@@ -1,0 +1,202 @@
+package ghapp
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"wbbot/internal/thread"
+)
+
+const pageSize = 100
+
+// pages collects a list, up to a number of pages.
+func pages[Item any](most int, fetch func(github.ListOptions) ([]Item, *github.Response, error)) ([]Item, error) {
+	var all []Item
+	options := github.ListOptions{PerPage: pageSize}
+	for range most {
+		items, response, err := fetch(options)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if options.Page = response.NextPage; options.Page == 0 {
+			break
+		}
+	}
+	return all, nil
+}
+
+const everyPage = 10_000
+
+// get reads a reply with fields that go-github's types lack.
+func get[Reply any](ctx context.Context, client *github.Client, path string) (reply Reply, err error) {
+	request, err := client.NewRequest(http.MethodGet, path, nil)
+	if err != nil {
+		return reply, err
+	}
+	_, err = client.Do(ctx, request, &reply)
+	return reply, err
+}
+
+// Access is what an App or an installation may do: "read" or "write" by permission.
+type Access map[string]string
+
+// Description is the App as GitHub shows it.
+type Description struct {
+	Slug, Owner, PageURL string
+	Access               Access
+	Events               []string
+}
+
+// Describe asks GitHub about the App.
+func (a *App) Describe(ctx context.Context) (Description, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return Description{}, err
+	}
+	app, err := get[struct {
+		github.App
+		Permissions Access `json:"permissions"`
+	}](ctx, client, "app")
+	return Description{app.GetSlug(), app.GetOwner().GetLogin(), app.GetHTMLURL(), app.Permissions, app.Events}, err
+}
+
+// WebhookURL asks GitHub where it sends the App's events.
+func (a *App) WebhookURL(ctx context.Context) (string, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return "", err
+	}
+	hook, _, err := client.Apps.GetHookConfig(ctx)
+	return hook.GetURL(), err
+}
+
+// Installation is the App on one account.
+type Installation struct {
+	ID      int64
+	Account string
+	Access  Access
+}
+
+// Installations lists where the App is installed and not suspended.
+func (a *App) Installations(ctx context.Context) ([]Installation, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := pages(everyPage, func(o github.ListOptions) ([]*github.Installation, *github.Response, error) {
+		return client.Apps.ListInstallations(ctx, &o)
+	})
+	var active []Installation
+	for _, in := range all {
+		if in.SuspendedAt == nil {
+			active = append(active, Installation{ID: in.GetID(), Account: in.GetAccount().GetLogin()})
+		}
+	}
+	return active, err
+}
+
+// InstallationOn finds the installation that reaches a repository, or fails with [ErrNotInstalled].
+func (a *App) InstallationOn(ctx context.Context, owner, name string) (Installation, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return Installation{}, err
+	}
+	in, err := get[struct {
+		github.Installation
+		Permissions Access `json:"permissions"`
+	}](ctx, client, "repos/"+owner+"/"+name+"/installation")
+	if IsGone(err) {
+		err = ErrNotInstalled
+	}
+	return Installation{in.GetID(), in.GetAccount().GetLogin(), in.Permissions}, err
+}
+
+// Installed is a repository that an installation reaches.
+type Installed struct {
+	thread.Repo
+	PushedAt time.Time
+}
+
+// InstalledRepos lists an installation's repositories, but for the archived ones.
+func (a *App) InstalledRepos(ctx context.Context, installationID int64) ([]Installed, error) {
+	all, err := pages(everyPage, func(o github.ListOptions) ([]*github.Repository, *github.Response, error) {
+		page, response, err := a.client(a.installation(installationID)).Apps.ListRepos(ctx, &o)
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.Repositories, response, nil
+	})
+	var repos []Installed
+	for _, r := range all {
+		if !r.GetArchived() {
+			repo := thread.Repo{ID: r.GetID(), InstallationID: installationID, Owner: r.GetOwner().GetLogin(), Name: r.GetName()}
+			repos = append(repos, Installed{repo, r.GetPushedAt().Time})
+		}
+	}
+	return repos, err
+}
+
+// ReadToken makes a new token that can only read one repository's contents.
+func (a *App) ReadToken(ctx context.Context, installationID int64, name string) (string, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return "", err
+	}
+	token, _, err := client.Apps.CreateInstallationToken(ctx, installationID, &github.InstallationTokenOptions{
+		Repositories: []string{name},
+		Permissions:  &github.InstallationPermissions{Contents: new("read")},
+	})
+	return token.GetToken(), err
+}
+
+// Attempt is one try of GitHub's to deliver an event.
+type Attempt struct {
+	ID            int64
+	GUID          string
+	Event, Action string
+	At            time.Time
+	Succeeded     bool
+}
+
+// Attempts reads the App's delivery log back to a moment, newest first.
+func (a *App) Attempts(ctx context.Context, since time.Time) ([]Attempt, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var attempts []Attempt
+	// Not GitHub's own filter for failures: it misses the attempts that got no answer.
+	for options := (&github.ListCursorOptions{PerPage: pageSize}); ; {
+		page, response, err := client.Apps.ListHookDeliveries(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range page {
+			if d.GetDeliveredAt().Before(since) {
+				return attempts, nil
+			}
+			attempts = append(attempts, Attempt{d.GetID(), d.GetGUID(), d.GetEvent(), d.GetAction(), d.GetDeliveredAt().Time, d.GetStatusCode()/100 == 2})
+		}
+		if options.Cursor = response.Cursor; options.Cursor == "" {
+			return attempts, nil
+		}
+	}
+}
+
+// Payload reads what an attempt tried to deliver.
+func (a *App) Payload(ctx context.Context, attemptID int64) (json.RawMessage, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return nil, err
+	}
+	delivery, _, err := client.Apps.GetHookDelivery(ctx, attemptID)
+	if err != nil {
+		return nil, err
+	}
+	return delivery.GetRequest().GetRawPayload(), nil
+}

@@ -1,0 +1,163 @@
+package runs
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"wbbot/internal/briefing"
+	"wbbot/internal/budget"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/reconcile"
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+const (
+	// Sockets wake a thread at once; this is for when they fail, and for the clock in the status.
+	pollEvery = time.Minute
+	// How long the platform may be out of reach before a run is given up.
+	launchPatience = time.Hour
+	followPatience = 48 * time.Hour
+	// How long after its end a run's cost may still arrive.
+	costPatience = 10 * time.Minute
+)
+
+// advance takes a run as far through its phases as it can go now.
+func (t *step) advance(ctx context.Context, run *thread.Run) error {
+	if earlier := t.runs.Earlier(run); run.Phase == thread.Preparing && (earlier == nil || earlier.Ended()) {
+		run.Phase = thread.Carrying
+		t.sendErrand(thread.Errand{Key: "carry/" + run.ID, Kind: thread.Carry, Run: run.Tag})
+	}
+	if run.Phase == thread.Admitting {
+		if err := t.admit(ctx, run); err != nil {
+			return err
+		}
+	}
+	if run.Phase == thread.Launching {
+		t.callPlatform(ctx, run, t.launch)
+	}
+	if run.Phase == thread.Live {
+		t.enforce(run)
+		t.watchers.watch(run)
+		t.wakeAt(t.Now().Add(pollEvery))
+	}
+	if len(run.Outbox) > 0 && run.PlatformID != "" {
+		if err := t.commit(ctx); err != nil {
+			return err
+		}
+		t.callPlatform(ctx, run, t.flush)
+	}
+	if run.AwaitsCost {
+		t.askCost(ctx, run)
+	}
+	t.expire(run)
+	return nil
+}
+
+// admit reserves the run's limit and writes its task.
+func (t *step) admit(ctx context.Context, run *thread.Run) error {
+	claim := budget.Claim{
+		RunID: run.ID, Repo: t.thread.Repo, Login: run.Origin.Actor, Workbench: run.Version.Name, Quiet: run.Quiet, At: t.Now(),
+		RepoDay: budget.FromUSD(run.Rules.DayUSD), ServerDay: budget.FromUSD(t.Ceilings.DayUSD),
+	}
+	if !run.Version.Free {
+		claim.Amount = budget.FromUSD(run.Rules.RunUSD)
+	}
+	var decision budget.Decision
+	err := t.lease.Tx(ctx, func(tx *sql.Tx) (err error) {
+		decision, err = t.Ledger.Reserve(ctx, tx, claim)
+		return err
+	})
+	switch run.Waiting = decision.Wait; {
+	case err != nil:
+		return err
+	case decision.Wait:
+		t.wakeAt(t.Now().Add(pollEvery))
+		return nil
+	case !decision.Admitted:
+		t.fail(run, thread.Refused, render.OverBudget(decision, run.Rules.RunUSD))
+		return nil
+	}
+	run.Phase, run.Launch = thread.Launching, &workbenches.RunRequest{
+		Workbench:      workbenches.Selector{Name: run.Version.Name, VersionID: run.Version.ID},
+		Task:           briefing.Task(t.thread, t.runs, run, t.context(ctx, run)),
+		IdempotencyKey: "wbbot/" + run.Origin.Source,
+		Workspace:      &workbenches.Workspace{Repository: t.thread.Repo.FullName(), Ref: run.Ground.Base, Branch: run.Ground.Branch},
+		Project:        run.Options.Project, Worker: run.Options.Worker, Connection: run.Options.Connection,
+		MaxMinutes: run.Rules.MaxMinutes,
+	}
+	return t.commit(ctx)
+}
+
+// context loads what it can of the thread. What is missing holds up no run.
+func (t *step) context(ctx context.Context, run *thread.Run) (loaded briefing.Context) {
+	var subject ghapp.Subject
+	var err error
+	if t.subject != nil {
+		subject = *t.subject
+	} else {
+		subject, err = t.repo.Subject(ctx, t.thread.Number, t.thread.IsPull)
+	}
+	if err == nil {
+		loaded, err = briefing.Gather(ctx, t.repo, subject, run)
+	}
+	if err != nil {
+		t.log.Warn("left some context out", "run", run.ID, "error", ghapp.Message(err))
+	}
+	return loaded
+}
+
+func (t *step) launch(ctx context.Context, run *thread.Run) error {
+	started, err := t.Platform.CreateOwnRun(ctx, *run.Launch)
+	switch {
+	case workbenches.IsRefusal(err):
+		t.fail(run, thread.Refused, render.PlatformRefusal(err))
+	case err != nil:
+		return err
+	default:
+		run.Phase, run.PlatformID, run.Launch = thread.Live, started.ID, nil
+		t.log.Info("started a run", "run", run.ID, "platform_run", started.ID)
+	}
+	return nil
+}
+
+// callPlatform makes a run's calls, and spaces them out while they fail. One run's trouble is not the thread's.
+func (t *step) callPlatform(ctx context.Context, run *thread.Run, call func(context.Context, *thread.Run) error) {
+	trouble, patience := &run.Trouble, followPatience
+	if run.Phase == thread.Launching {
+		patience = launchPatience
+	}
+	if trouble.RetryAt.After(t.Now()) {
+		t.wakeAt(trouble.RetryAt)
+		return
+	}
+	err := call(ctx, run)
+	switch now := t.Now(); {
+	case err == nil:
+		*trouble = thread.Trouble{}
+	case ctx.Err() != nil:
+	case trouble.Failures > 0 && now.Sub(trouble.Since) > patience:
+		run.Outbox = nil
+		t.fail(run, thread.Lost, render.Unreachable)
+	default:
+		if trouble.Failures++; trouble.Failures == 1 {
+			trouble.Since = now
+		}
+		trouble.RetryAt = reconcile.Earliest(reconcile.RetryAt(err, trouble.Failures, now), now.Add(pollEvery)).Add(workbenches.RetryAfter(err))
+		t.wakeAt(trouble.RetryAt)
+		t.log.Warn("the platform failed and will be tried again", "run", run.ID, "error", err)
+	}
+}
+
+// askCost looks for a cost that the platform had not worked out when the run ended.
+func (t *step) askCost(ctx context.Context, run *thread.Run) {
+	if record, err := t.Platform.Run(ctx, run.PlatformID); err == nil {
+		run.State.Settle(record)
+	}
+	_, known := run.State.Usage.Cost()
+	if run.AwaitsCost = !known && t.Now().Sub(run.State.EndedAt) < costPatience; run.AwaitsCost {
+		t.wakeAt(t.Now().Add(pollEvery))
+	}
+}

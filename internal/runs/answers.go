@@ -1,0 +1,134 @@
+package runs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"wbbot/internal/command"
+	"wbbot/internal/policy"
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+// crossing is how long after one person's answer another's may still be meant for the same request.
+const crossing = 10 * time.Second
+
+var errRunEnding = errors.New("the run is between the end of its turn and its own")
+
+// answer passes on /wb answer, allow or deny.
+func (t *step) answer(ctx context.Context, c call, cmd command.Command) error {
+	kind := workbenches.RequestPermission
+	if cmd.Verb == command.Answer {
+		kind = workbenches.RequestQuestion
+	}
+	asked, err := t.meant(ctx, c, cmd, kind)
+	if err != nil {
+		return err
+	}
+	run, request := asked.Run, asked.Request
+	switch {
+	case request.Asked.Kind != kind:
+		return refusal(render.WrongVerb(request))
+	case !request.IsOpen():
+		return refusal(render.Settled(request))
+	case request.Gone && !run.IsParked():
+		return errRunEnding
+	}
+	reply, err := readAnswer(cmd, request)
+	if err != nil {
+		return err
+	}
+	reply.By = c.Actor
+	parked := run.IsParked()
+	request.Answer, request.ClosedAt = reply, t.Now()
+	if reply.Decision == workbenches.AllowAlways && request.Asked.Action == policy.ActionNetwork {
+		t.rememberHosts(request.Asked.Resources)
+	}
+	if parked {
+		reply.Continued = t.followUp(c, run, run.Task, replays(run, request)).Tag
+	} else {
+		t.tell(run, thread.Message{Key: c.Source, Command: request.Command(), From: c.Origin})
+	}
+	return nil
+}
+
+func readAnswer(cmd command.Command, request *thread.Request) (*thread.Answer, error) {
+	switch {
+	case cmd.Verb == command.Answer:
+		choices, err := command.Answers(cmd.Text, request.Asked.Questions)
+		return &thread.Answer{Choices: choices}, err
+	case cmd.Verb == command.Deny:
+		return &thread.Answer{Decision: workbenches.Reject}, nil
+	case !cmd.Always:
+		return &thread.Answer{Decision: workbenches.AllowOnce}, nil
+	case slices.Contains(request.Asked.Options, workbenches.AllowAlways):
+		return &thread.Answer{Decision: workbenches.AllowAlways}, nil
+	default:
+		return nil, refusal(render.NoAlways(request))
+	}
+}
+
+func (t *step) rememberHosts(hosts []string) {
+	for _, host := range hosts {
+		t.later(func(ctx context.Context, tx *sql.Tx) error { return t.Threads.Grant(ctx, tx, t.repo.ID, host) })
+	}
+}
+
+// replays are what a parked run's follow-up need not ask again: its questions, and the one late permission.
+func replays(parked *thread.Run, late *thread.Request) (all []thread.Request) {
+	for _, request := range parked.Requests {
+		if request == late || request.Answer != nil && request.Asked.Kind == workbenches.RequestQuestion {
+			all = append(all, *request)
+		}
+	}
+	return all
+}
+
+// meant finds the request that an answer's author had in front of them.
+func (t *step) meant(ctx context.Context, c call, cmd command.Command, kind workbenches.RequestKind) (render.Asked, error) {
+	var candidates, unseen []render.Asked
+	for _, run := range t.runs {
+		for _, request := range run.Requests {
+			if !request.Shown || cmd.Tag != request.Tag && (cmd.Tag != 0 || request.Asked.Kind != kind || !looksOpen(request, c.Origin)) {
+				continue
+			}
+			posted, isPosted, err := t.Queue.Posted(ctx, request.Key(run))
+			if err != nil {
+				return render.Asked{}, err
+			}
+			if asked := (render.Asked{Run: run, Request: request}); isPosted && posted.Before(c.Origin) {
+				candidates = append(candidates, asked)
+			} else {
+				unseen = append(unseen, asked)
+			}
+		}
+	}
+	switch {
+	case len(candidates) == 1:
+		return candidates[0], nil
+	case len(candidates) > 1:
+		return render.Asked{}, refusal(render.WhichRequest(cmd.Verb, candidates))
+	case len(unseen) > 0:
+		return render.Asked{}, refusal(render.NotSeen(unseen[0].Request))
+	case cmd.Tag != 0:
+		return render.Asked{}, refusal(render.NoSuchTag('q', cmd.Tag))
+	default:
+		return render.Asked{}, refusal(render.NoRequest(kind))
+	}
+}
+
+// looksOpen reports whether someone writing an answer could have taken the request for open.
+func looksOpen(request *thread.Request, writer thread.Origin) bool {
+	switch {
+	case request.IsOpen():
+		return true
+	case request.Answer != nil && request.Answer.By == writer.Actor:
+		return false
+	default:
+		return request.ClosedAt.Add(crossing).After(writer.At)
+	}
+}

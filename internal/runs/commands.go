@@ -1,0 +1,169 @@
+package runs
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"wbbot/config"
+	"wbbot/internal/command"
+	"wbbot/internal/render"
+	"wbbot/internal/repoconfig"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+// call is an invocation that may be acted on, and the config that it falls under.
+type call struct {
+	thread.Invocation
+	config repoconfig.Config
+}
+
+func (t *step) obey(ctx context.Context, c call) error {
+	cmd, err := command.Parse(c.Text, slices.Sorted(maps.Keys(c.config.Aliases)))
+	if err != nil {
+		return err
+	}
+	switch cmd.Verb {
+	case command.Run:
+		return t.start(ctx, c, thread.Wish{Workbench: cmd.Workbench, Task: cmd.Text, Options: cmd.Options})
+	case command.Answer, command.Allow, command.Deny:
+		return t.answer(ctx, c, cmd)
+	case command.Send, command.Steer, command.Queue:
+		return t.message(ctx, c, cmd)
+	case command.Cancel:
+		return t.cancel(c, cmd)
+	case command.Apply, command.Changes:
+		return t.fetchChanges(c, cmd)
+	case command.Retry:
+		return t.retry(ctx, c, cmd)
+	case command.Schedules:
+		return t.schedules(ctx, c, cmd.Text)
+	case command.Status:
+		t.reply(c.Origin, t.page().Overview(t.runs))
+	case command.Help:
+		t.reply(c.Origin, render.Help(c.config.Repo, t.available(ctx, c.config.Repo)))
+	}
+	return nil
+}
+
+// known is the runs that were asked for before c was written, however the deliveries came.
+func (t *step) known(c call) thread.Runs {
+	return t.runs.Where(func(r *thread.Run) bool { return !c.Before(r.Origin) })
+}
+
+// pick returns the run that a command names, or else its only candidate.
+func (t *step) pick(cmd command.Command, candidates thread.Runs, none refusal) (*thread.Run, error) {
+	switch tagged := t.runs.Tagged(cmd.Tag); {
+	case tagged != nil:
+		return tagged, nil
+	case cmd.Tag != 0:
+		return nil, refusal(render.NoSuchTag('r', cmd.Tag))
+	case len(candidates) == 0:
+		return nil, none
+	case len(candidates) > 1:
+		return nil, refusal(render.WhichRun(cmd.Verb, candidates))
+	default:
+		return candidates[0], nil
+	}
+}
+
+// preferLoud leaves out triggered runs where there are others, as nobody is talking to those.
+func preferLoud(runs thread.Runs) thread.Runs {
+	if loud := runs.Where(func(r *thread.Run) bool { return !r.Quiet }); len(loud) > 0 {
+		return loud
+	}
+	return runs
+}
+
+func (t *step) cancel(c call, cmd command.Command) error {
+	candidates := preferLoud(t.known(c).Where((*thread.Run).Unfinished).Ends())
+	if len(candidates) == 0 && cmd.Tag == 0 || cmd.Tag == t.thread.LastRun+1 {
+		t.thread.IdleCancel = &c.Origin
+	}
+	run, err := t.pick(cmd, candidates, render.NothingRunning)
+	if err != nil {
+		return err
+	}
+	if next := t.runs.Latest(run); next.Continues() {
+		run = next
+	}
+	if !run.Unfinished() {
+		return refusal(render.AlreadyEnded(run))
+	}
+	t.stop(run, thread.Stop{Reason: thread.Cancelled, By: c.Actor})
+	return nil
+}
+
+// message gives a run more to do, or follows it up if it has ended.
+func (t *step) message(ctx context.Context, c call, cmd command.Command) error {
+	candidates := t.known(c).Where((*thread.Run).Unfinished)
+	if len(candidates) == 0 || preferLoud(t.known(c))[0].Quiet != preferLoud(candidates)[0].Quiet {
+		candidates = t.known(c).Where(func(r *thread.Run) bool { return r.PlatformID != "" })
+	}
+	run, err := t.pick(cmd, preferLoud(candidates.Ends()), render.NothingRan)
+	if err != nil {
+		return err
+	}
+	if run = t.runs.Latest(run); run.Ended() || run.Stop.Reason != "" {
+		if err := t.mayStart(ctx, c, false, run.Version.Name); err != nil {
+			return err
+		}
+		t.followUp(c, run, cmd.Text, nil)
+		return nil
+	}
+	// Queueing does what sending does between turns, and is never refused during one.
+	message := workbenches.Queue(cmd.Text)
+	if cmd.Verb == command.Steer && run.State.TurnActive {
+		message, run.LastSteer = workbenches.Steer(cmd.Text), c.Origin
+	}
+	t.tell(run, thread.Message{Key: c.Source, Command: message, From: c.Origin})
+	return nil
+}
+
+// fetchChanges sends the errand for /wb apply or /wb changes.
+func (t *step) fetchChanges(c call, cmd command.Command) error {
+	candidates := t.known(c).Where((*thread.Run).OffersChanges).Ends()
+	if cmd.Verb == command.Apply && len(candidates) > 1 {
+		candidates = thread.Runs{candidates.Newest()}
+	}
+	if newest := t.known(c).Newest(); len(candidates) == 0 && newest != nil {
+		candidates = thread.Runs{newest} // to say why it has none
+	}
+	run, err := t.pick(cmd, candidates, render.NothingChanged)
+	switch {
+	case err != nil:
+		return err
+	case !run.Ended():
+		return refusal(render.NotYetEnded(run))
+	case run.Phase == thread.Done && !run.OffersChanges():
+		return refusal(render.NothingToOffer(run))
+	}
+	errand := thread.Errand{Key: c.Source, Kind: thread.Show, Run: run.Tag, From: c.Origin}
+	if cmd.Verb == command.Apply {
+		errand.Kind, errand.AsPull, errand.AllowProtected, errand.ProtectedPaths = thread.Apply, cmd.PR, cmd.Protected, c.config.ProtectedPaths
+	}
+	t.sendErrand(errand)
+	return nil
+}
+
+func (t *step) retry(ctx context.Context, c call, cmd command.Command) error {
+	run, err := t.pick(cmd, preferLoud(t.known(c).Where((*thread.Run).Ended).Ends()), render.NothingRan)
+	switch {
+	case err != nil:
+		return err
+	case !run.Ended():
+		return refusal(render.NotYetEnded(run))
+	case run.Continues() && t.runs.Earlier(run) != nil:
+		if err := t.mayStart(ctx, c, false, run.Version.Name); err != nil {
+			return err
+		}
+		t.followUp(c, t.runs.Earlier(run), run.Task, run.FollowUp.Replays)
+		return nil
+	}
+	wish := run.Wish
+	if wish.Quiet && c.Cause == thread.ByComment { // who asks in the thread is answered there
+		wish.Quiet, wish.Options.Deliver = false, config.DeliverNone
+	}
+	return t.start(ctx, c, wish)
+}

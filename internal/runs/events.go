@@ -1,0 +1,121 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"wbbot/config"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/ghqueue"
+	"wbbot/internal/policy"
+	"wbbot/internal/render"
+	"wbbot/internal/repoconfig"
+	"wbbot/internal/thread"
+)
+
+// takeEvent acts on what happened to the thread: it checks a changed config, and starts the triggers that match.
+func (t *step) takeEvent(ctx context.Context, inv thread.Invocation) (err error) {
+	c := call{Invocation: inv}
+	if c.config, err = t.Configs.Load(ctx, t.repo); err != nil {
+		return err
+	}
+	listening := slices.ContainsFunc(c.config.Triggers, func(trigger config.Trigger) bool { return policy.Listens(trigger, c.Event, c.Labels) })
+	if !listening && !c.Event.BringsCode() {
+		return nil
+	}
+	subject, err := t.repo.Subject(ctx, t.thread.Number, t.thread.IsPull)
+	if err != nil || !subject.Open {
+		return err
+	}
+	var changed []string
+	if subject.Pull != nil {
+		if changed, err = t.repo.ChangedPaths(ctx, t.thread.Number); err != nil {
+			return err
+		}
+	}
+	if c.Event.BringsCode() {
+		if current, err := t.takeCode(ctx, c, subject.Pull, changed); !current || subject.Pull.Draft {
+			return err
+		}
+	}
+	if !listening {
+		return nil
+	}
+	return t.trigger(ctx, c, changed)
+}
+
+// takeCode deals with a new head, and reports whether it still is the head.
+func (t *step) takeCode(ctx context.Context, c call, pull *ghapp.Pull, changed []string) (current bool, err error) {
+	t.stopAll(thread.Outdated, func(r *thread.Run) bool { return r.Quiet && r.Ground.Head != pull.HeadSHA })
+	if c.HeadSHA != pull.HeadSHA {
+		return false, nil
+	}
+	if !slices.ContainsFunc(changed, func(path string) bool { return slices.Contains(config.Paths, path) }) {
+		return true, nil
+	}
+	proposed, err := repoconfig.At(ctx, t.repo, pull.HeadSHA)
+	if err != nil {
+		return false, err
+	}
+	key, priority := fmt.Sprintf("config/%d/%s", t.repo.ID, pull.HeadSHA), ghqueue.Normal
+	if pull.Fork {
+		priority = ghqueue.Courtesy
+	}
+	t.writes = append(t.writes, ghqueue.Write{Key: key, Priority: priority, Check: new(render.ConfigCheck(key, pull.HeadSHA, proposed.Path, proposed.Problem))})
+	return true, nil
+}
+
+func (t *step) trigger(ctx context.Context, c call, changed []string) error {
+	bot, err := t.repo.BotLogin(ctx)
+	if err != nil || c.Actor == bot {
+		return err
+	}
+	if role, err := t.repo.Role(ctx, c.Actor); err != nil || !role.AtLeast(c.config.Who) {
+		return err
+	}
+	for _, trigger := range c.config.Triggers {
+		if !policy.Listens(trigger, c.Event, c.Labels) || !policy.Concerns(trigger, changed) {
+			continue
+		}
+		own := c
+		own.Source += "/" + thread.Digest(trigger.Run+"\n"+trigger.Task)
+		wish := thread.Wish{Workbench: trigger.Run, Task: trigger.Task, Quiet: c.Event.BringsCode()}
+		// An event may be tried twice, and a draft that is opened and at once marked ready is two.
+		if slices.ContainsFunc(t.runs, func(r *thread.Run) bool {
+			return r.Origin.Source == own.Source || wish.Quiet && r.Wish == wish && r.Ground.Head == c.HeadSHA && !r.Withdrawn()
+		}) {
+			continue
+		}
+		err := t.start(ctx, own, wish)
+		switch reason, refused := reasonFor(err); {
+		case refused && wish.Quiet:
+			t.writes = append(t.writes, ghqueue.Write{Key: own.Source, Priority: ghqueue.Normal, Check: new(render.SkippedCheck(own.Source, trigger.Run, c.HeadSHA, reason))})
+		case refused:
+			t.reply(own.Origin, reason)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// takeClosing ends the runs of a closed thread and tidies its branches.
+func (t *step) takeClosing(ctx context.Context, inv thread.Invocation) error {
+	if len(t.runs) == 0 {
+		return nil
+	}
+	subject, err := t.repo.Subject(ctx, t.thread.Number, t.thread.IsPull)
+	if err != nil || subject.Open { // reopened since
+		return err
+	}
+	t.stopAll(thread.Closed, func(r *thread.Run) bool { return !inv.Before(r.Origin) })
+	t.sendErrand(thread.Errand{Key: inv.Source, Kind: thread.Tidy})
+	return nil
+}
+
+func (t *step) stopAll(reason thread.StopReason, which func(*thread.Run) bool) {
+	for _, run := range t.runs.Where((*thread.Run).Unfinished).Where(which) {
+		t.stop(run, thread.Stop{Reason: reason})
+	}
+}

@@ -1,0 +1,167 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"wbbot/internal/policy"
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+// Bounds on an agent that cannot stop asking.
+const (
+	maxShownRequests = 50
+	maxRequests      = 1000
+)
+
+// follow reads a live run's new events.
+func (t *step) follow(ctx context.Context, run *thread.Run) error {
+	before := run.State.Cursor
+	err := t.read(ctx, run)
+	if err == nil && (run.State.Cursor == before || run.State.Status.Terminal()) {
+		err = t.consultRecord(ctx, run)
+	}
+	switch {
+	case workbenches.IsNotFound(err):
+		t.fail(run, thread.Lost, render.LostRun)
+	case err != nil:
+		return err
+	case run.State.Status.Terminal():
+		t.end(run)
+	case !run.State.StartedAt.IsZero():
+		run.Minutes = int(t.Now().Sub(run.State.StartedAt).Minutes())
+	}
+	return nil
+}
+
+// consultRecord catches an end that the log does not tell, and a cost or reason that only the record has.
+func (t *step) consultRecord(ctx context.Context, run *thread.Run) error {
+	record, err := t.Platform.Run(ctx, run.PlatformID)
+	if err != nil || !record.Status.Terminal() && !run.State.Status.Terminal() {
+		return err
+	}
+	if !run.State.Status.Terminal() {
+		if err := t.read(ctx, run); err != nil {
+			return err
+		}
+	}
+	run.State.Settle(record)
+	return nil
+}
+
+func (t *step) read(ctx context.Context, run *thread.Run) error {
+	for {
+		events, err := t.Platform.Events(ctx, run.PlatformID, run.State.Cursor)
+		if err != nil {
+			return err
+		}
+		for _, event := range events {
+			run.State.Apply(event)
+			if input := steerRejection(event); input != nil && run.LastSteer.Source != "" {
+				t.reply(run.LastSteer, render.NotTaken(run, workbenches.CommandSteer, input.Code))
+				run.LastSteer = thread.Origin{}
+			}
+			if err := t.syncRequests(ctx, run); err != nil {
+				return err
+			}
+		}
+		if len(events) < workbenches.EventPageSize {
+			return t.syncRequests(ctx, run)
+		}
+	}
+}
+
+func steerRejection(event workbenches.Event) *workbenches.InputData {
+	if event.Type != workbenches.EventInputRejected {
+		return nil
+	}
+	if input := workbenches.Payload[workbenches.InputData](event); input.Kind == string(workbenches.CommandSteer) {
+		return &input
+	}
+	return nil
+}
+
+// syncRequests brings the thread's requests in line with those that the run waits on.
+func (t *step) syncRequests(ctx context.Context, run *thread.Run) error {
+	for _, request := range run.Requests {
+		_, pending := run.State.Request(request.Asked.ID)
+		// One that went with its turn stays open until the run's end shows whether it can be resumed.
+		if request.Gone = request.Gone || !pending; request.Gone && request.IsOpen() && run.State.TurnActive && !run.IsParked() {
+			request.ClosedAt = t.Now()
+		}
+	}
+	for _, asked := range run.State.Pending {
+		known := slices.ContainsFunc(run.Requests, func(q *thread.Request) bool { return q.Asked.ID == asked.ID && !q.Gone })
+		if known || run.Stop.Reason != "" {
+			continue
+		}
+		if err := t.open(ctx, run, asked); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open answers a new request if that takes nobody, and puts it to the thread otherwise.
+func (t *step) open(ctx context.Context, run *thread.Run, asked workbenches.Request) (err error) {
+	request := &thread.Request{Asked: asked, AskedAt: t.Now()}
+	if request.Answer, err = t.standingAnswer(ctx, run, asked); err != nil {
+		return err
+	}
+	shown := len(slices.DeleteFunc(slices.Clone(run.Requests), func(q *thread.Request) bool { return q.Tag == 0 }))
+	switch {
+	case len(run.Requests) >= maxRequests || request.Answer == nil && (run.Quiet || shown >= maxShownRequests):
+		t.stop(run, thread.Stop{Reason: thread.OverAsking})
+		return nil
+	case request.Answer != nil:
+		request.ClosedAt = request.AskedAt
+		t.tell(run, thread.Message{Key: fmt.Sprintf("%s/answer/%d", run.ID, len(run.Requests)), Command: request.Command()})
+	default:
+		t.thread.LastRequest++
+		request.Tag = t.thread.LastRequest
+	}
+	run.Requests = append(run.Requests, request)
+	return nil
+}
+
+// standingAnswer is what the config, an earlier answer or the run's quietness already says, or nil.
+func (t *step) standingAnswer(ctx context.Context, run *thread.Run, asked workbenches.Request) (*thread.Answer, error) {
+	isPermission := asked.Kind == workbenches.RequestPermission
+	if decision, covered := policy.Permission(run.Rules.Permissions, asked); isPermission && covered {
+		return &thread.Answer{Decision: decision}, nil
+	}
+	if late := run.Replay(asked); late != nil {
+		return late, nil
+	}
+	if isPermission && asked.Action == policy.ActionNetwork {
+		if granted, err := t.Threads.Granted(ctx, t.repo.ID, asked.Resources); granted || err != nil {
+			return &thread.Answer{Decision: workbenches.AllowOnce}, err
+		}
+	}
+	if run.Quiet {
+		return unattended(asked), nil
+	}
+	return nil, nil
+}
+
+// unattended answers for a run that nobody is watching.
+func unattended(asked workbenches.Request) *thread.Answer {
+	switch asked.Kind {
+	case workbenches.RequestPermission:
+		return &thread.Answer{Decision: workbenches.Reject}
+	case workbenches.RequestQuestion:
+		choices := make([][]string, len(asked.Questions))
+		for i, question := range asked.Questions {
+			choices[i] = []string{"Nobody is there to answer. Use your judgement."}
+			if !question.Custom && len(question.Options) > 0 { // it takes nothing but a label, and nothing is pushed
+				choices[i] = []string{question.Options[0].Label}
+			}
+		}
+		return &thread.Answer{Choices: choices}
+	default:
+		return nil
+	}
+}

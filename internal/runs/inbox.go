@@ -1,0 +1,173 @@
+package runs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"wbbot/config"
+	"wbbot/internal/command"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/ghqueue"
+	"wbbot/internal/reconcile"
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+	"wbbot/internal/threaddb"
+	"wbbot/internal/workbenches"
+)
+
+const (
+	commandLifetime = time.Hour
+	// With backoff, somewhat more than a command's lifetime.
+	maxFailures = 25
+	// These end any loop with another bot.
+	repliesPerHour     = 30
+	correctionsPerHour = 8
+)
+
+// refusal is an answer to something that the bot will not do. It is Markdown of ours.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// takeAll handles what is pending, in order. One that has to wait holds up only
+// its author's later commands, and never a cancel.
+func (t *step) takeAll(ctx context.Context, pending []threaddb.Pending) error {
+	var waiting []string
+	for _, p := range pending {
+		if parsed, _ := command.Parse(p.Text, nil); slices.Contains(waiting, p.Actor) && parsed.Verb != command.Cancel {
+			continue
+		}
+		if p.RetryAt.After(t.Now()) {
+			waiting = append(waiting, p.Actor)
+			t.wakeAt(p.RetryAt)
+			continue
+		}
+		if !t.settle(ctx, p, t.take(ctx, p.Invocation)) {
+			waiting = append(waiting, p.Actor)
+		}
+		if err := t.commit(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take acts on one invocation. It changes nothing before it has made its last call that can fail.
+func (t *step) take(ctx context.Context, inv thread.Invocation) error {
+	switch inv.Cause {
+	case thread.ByEvent:
+		return t.takeEvent(ctx, inv)
+	case thread.ByFiring:
+		return t.takeFiring(ctx, inv)
+	case thread.ByClosing:
+		return t.takeClosing(ctx, inv)
+	case thread.ByUninstall:
+		t.stopAll(thread.Uninstalled, func(*thread.Run) bool { return true })
+		return nil
+	default:
+		return t.takeCommand(ctx, inv)
+	}
+}
+
+// settle deals with how an invocation went, and reports whether it is done with.
+func (t *step) settle(ctx context.Context, p threaddb.Pending, err error) (handled bool) {
+	log := t.log.With("delivery", p.DeliveryID, "source", p.Source)
+	mistake, mistyped := errors.AsType[*command.Mistake](err)
+	reason, refused := reasonFor(err)
+	switch {
+	case err == nil:
+		log.Info("handled", "cause", p.Cause, "actor", p.Actor)
+	case mistyped:
+		t.correct(p.Origin, mistake)
+	case refused:
+		log.Info("refused", "actor", p.Actor, "reason", reason)
+		t.reply(p.Origin, reason)
+	case ctx.Err() == nil && (ghapp.IsRefusal(err) || p.Failures >= maxFailures):
+		log.Error("gave up", "error", err)
+		t.react(p.Origin, ghapp.Confused, ghqueue.Courtesy)
+	default:
+		retryAt := reconcile.RetryAt(err, p.Failures, t.Now())
+		if !errors.Is(err, ghqueue.ErrUnconfirmed) {
+			log.Warn("will be tried again", "at", retryAt, "error", err)
+		}
+		t.wakeAt(retryAt)
+		t.later(func(ctx context.Context, tx *sql.Tx) error { return t.Threads.Postpone(ctx, tx, p.Source, retryAt) })
+		return false
+	}
+	t.later(func(ctx context.Context, tx *sql.Tx) error { return t.Threads.SetHandled(ctx, tx, p.Source, true) })
+	return true
+}
+
+// reasonFor words an error that is a "no", the bot's or the platform's.
+func reasonFor(err error) (reason string, refused bool) {
+	if r, ok := errors.AsType[refusal](err); ok {
+		return string(r), true
+	}
+	if workbenches.IsRefusal(err) {
+		return render.PlatformRefusal(err), true
+	}
+	return "", false
+}
+
+func (t *step) takeCommand(ctx context.Context, inv thread.Invocation) error {
+	role, err := t.repo.Role(ctx, inv.Actor)
+	if err != nil {
+		return err
+	}
+	c := call{Invocation: inv}
+	if c.config.Who = config.Write; role.AtLeast(config.Write) { // a stranger costs one request, not two
+		if c.config, err = t.Configs.Load(ctx, t.repo); err != nil {
+			return err
+		}
+	}
+	if !role.AtLeast(c.config.Who) {
+		t.log.Info("not allowed", "actor", inv.Actor, "role", role, "needs", c.config.Who)
+		t.react(inv.Origin, ghapp.ThumbsDown, ghqueue.Courtesy)
+		return nil
+	}
+	if t.Now().Sub(inv.At) > commandLifetime {
+		return refusal(render.TooOld)
+	}
+	t.react(inv.Origin, ghapp.Eyes, ghqueue.Normal)
+	if err := t.commit(ctx); err != nil { // now, as what follows may take a while
+		return err
+	}
+	return t.obey(ctx, c)
+}
+
+func (t *step) react(to thread.Origin, emoji ghapp.Emoji, priority ghqueue.Priority) {
+	if to.Cause == thread.ByComment {
+		t.writes = append(t.writes, ghqueue.Write{Key: string(emoji) + "/" + to.Source, Priority: priority, Reaction: &ghqueue.Reaction{On: to.Place, Emoji: emoji}})
+	}
+}
+
+// reply answers an invocation with a comment, or with an emoji once the thread has had its share.
+func (t *step) reply(to thread.Origin, body string) {
+	if t.within(&t.thread.Replies, repliesPerHour) {
+		t.comment("reply/"+to.Source, ghqueue.Urgent, to.Place, body)
+	} else {
+		t.react(to, ghapp.Confused, ghqueue.Courtesy)
+	}
+}
+
+func (t *step) correct(to thread.Origin, mistake *command.Mistake) {
+	if t.within(&t.thread.Corrections, correctionsPerHour) {
+		t.reply(to, render.Mistake(mistake))
+	} else {
+		t.react(to, ghapp.Confused, ghqueue.Courtesy)
+	}
+}
+
+// within adds now to times, unless the last hour has had its limit.
+func (t *step) within(times *[]time.Time, limit int) bool {
+	now := t.Now()
+	*times = slices.DeleteFunc(*times, func(at time.Time) bool { return now.Sub(at) > time.Hour })
+	if len(*times) >= limit {
+		return false
+	}
+	*times = append(*times, now)
+	return true
+}

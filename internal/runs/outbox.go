@@ -1,0 +1,79 @@
+package runs
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+// tell has a message sent to a run, once it is stored and the platform has the run.
+func (t *step) tell(run *thread.Run, message thread.Message) {
+	run.Outbox, run.Trouble.RetryAt = append(run.Outbox, message), time.Time{}
+}
+
+// flush sends a run's messages in order.
+func (t *step) flush(ctx context.Context, run *thread.Run) error {
+	for len(run.Outbox) > 0 {
+		message := run.Outbox[0]
+		receipt, err := t.Platform.Command(ctx, run.PlatformID, "wbbot/"+message.Key, message.Command)
+		switch {
+		case workbenches.IsConflict(err) && !run.Ended():
+			return err // the next step will see it end
+		case workbenches.IsConflict(err):
+			t.missed(run, message)
+		case workbenches.IsRefusal(err):
+			t.rejected(run, message, err.Error())
+		case err != nil:
+			return err
+		case receipt.Command.Status == workbenches.CommandRejected:
+			t.rejected(run, message, receipt.Command.Reason)
+		}
+		run.Outbox = run.Outbox[1:]
+	}
+	return nil
+}
+
+// missed has a person's message, which the run ended too soon for, handled again: now as a follow-up.
+func (t *step) missed(run *thread.Run, message thread.Message) {
+	if message.From.Source == "" {
+		return
+	}
+	if message.Command.Kind == workbenches.CommandAnswer {
+		if run.Completed() || run.Stop.Reason != "" && run.Stop.Reason != thread.OverTime && run.Stop.Reason != thread.Parked {
+			t.reply(message.From, render.AlreadyEnded(run))
+			return
+		}
+		reopen(run, message)
+		run.Stop = thread.Stop{Reason: thread.Parked, At: t.Now()}
+	}
+	t.later(func(ctx context.Context, tx *sql.Tx) error {
+		return t.Threads.SetHandled(ctx, tx, message.From.Source, false)
+	})
+	t.wakeAt(t.Now())
+}
+
+func (t *step) rejected(run *thread.Run, message thread.Message, reason string) {
+	t.log.Info("the platform rejected a command", "run", run.ID, "kind", message.Command.Kind, "reason", reason)
+	if message.From.Source == "" {
+		return
+	}
+	if _, pending := run.State.Request(message.Command.Payload.RequestID); pending {
+		reopen(run, message)
+	}
+	if message.Command.Kind == workbenches.CommandSteer {
+		run.LastSteer = thread.Origin{}
+	}
+	t.reply(message.From, render.NotTaken(run, message.Command.Kind, reason))
+}
+
+func reopen(run *thread.Run, answer thread.Message) {
+	for _, request := range run.Requests {
+		if request.Asked.ID == answer.Command.Payload.RequestID {
+			request.Answer, request.ClosedAt = nil, time.Time{}
+		}
+	}
+}

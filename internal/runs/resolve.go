@@ -1,0 +1,65 @@
+package runs
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"wbbot/config"
+	"wbbot/internal/policy"
+	"wbbot/internal/render"
+	"wbbot/internal/spelling"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
+)
+
+// resolve pins a reference to one version, so that every try starts the same thing.
+func (t *step) resolve(ctx context.Context, repo config.Repo, reference string) (thread.Version, error) {
+	name, number, _ := strings.Cut(reference, "@")
+	org, slug, qualified := strings.Cut(name, "/")
+	orgs := []string{org}
+	if !qualified {
+		own, err := t.organization(ctx)
+		if err != nil {
+			return thread.Version{}, err
+		}
+		// On the hosted platform, the bundled ones' organization is somebody else's.
+		if orgs, slug = []string{own}, name; t.Embedded {
+			orgs = append(orgs, policy.BundledOrg)
+		}
+	}
+	for _, org := range orgs {
+		found, err := t.Platform.Resolve(ctx, org, slug, number)
+		if !workbenches.IsNotFound(err) {
+			free := t.Embedded && found.Runner == manifest.RunnerScript
+			return thread.Version{Name: org + "/" + slug, Number: found.Version.Version, ID: found.Version.ID, Free: free}, err
+		}
+	}
+	nearest, isClose := spelling.Nearest(orgs[len(orgs)-1]+"/"+slug, t.available(ctx, repo))
+	if !isClose {
+		nearest = ""
+	}
+	pushable := !t.Embedded && !qualified && number == "" && slices.Contains(policy.Bundled, policy.BundledOrg+"/"+slug)
+	return thread.Version{}, refusal(render.UnknownWorkbench(reference, nearest, pushable))
+}
+
+// available lists the Workbenches that a repository may run, as far as the platform will say.
+func (t *step) available(ctx context.Context, repo config.Repo) []string {
+	org, err := t.organization(ctx)
+	var listings []workbenches.Listing
+	if err == nil {
+		listings, err = t.Platform.Search(ctx, "")
+	}
+	if err != nil {
+		t.log.Warn("cannot list the Workbenches", "error", err)
+	}
+	var names []string
+	for _, listing := range listings {
+		if policy.MayRun(repo, org, listing.Reference()) {
+			names = append(names, listing.Reference())
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,108 @@
+package runs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"wbbot/config"
+	"wbbot/internal/ghqueue"
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+)
+
+var errStaleSchedules = errors.New("the schedules have not caught up with the config yet")
+
+// schedules answers /wb schedules, or fires the one that it names.
+func (t *step) schedules(ctx context.Context, c call, name string) error {
+	if c.config.Problem != nil {
+		return refusal(render.BadConfig(c.config.Path, c.config.Problem))
+	}
+	all, err := t.Schedules.List(ctx, t.repo.ID)
+	if err != nil {
+		return err
+	}
+	if len(all) != len(c.config.Schedules) || slices.ContainsFunc(all, func(s thread.Schedule) bool { return configured(c, s.Name) == nil }) {
+		t.rereadSchedules()
+		return errStaleSchedules
+	}
+	switch i := slices.IndexFunc(all, func(s thread.Schedule) bool { return s.Name == name }); {
+	case name == "":
+		t.reply(c.Origin, render.Schedules(all))
+	case i < 0:
+		return refusal(render.NoSuchSchedule(name))
+	default:
+		t.reply(c.Origin, render.Fired(all[i]))
+		t.later(func(ctx context.Context, tx *sql.Tx) error {
+			return t.Schedules.FireNow(ctx, tx, t.repo.ID, name, c.Actor)
+		})
+	}
+	return nil
+}
+
+func configured(c call, name string) *config.Schedule {
+	if i := slices.IndexFunc(c.config.Schedules, func(s config.Schedule) bool { return s.Name == name }); i >= 0 {
+		return &c.config.Schedules[i]
+	}
+	return nil
+}
+
+func (t *step) rereadSchedules() {
+	t.later(func(ctx context.Context, tx *sql.Tx) error { return t.Schedules.Reread(ctx, tx, t.repo.ID) })
+}
+
+func (t *step) takeFiring(ctx context.Context, inv thread.Invocation) (err error) {
+	c, firing := call{Invocation: inv}, *inv.Firing
+	if c.config, err = t.Configs.Load(ctx, t.repo); err != nil {
+		return err
+	}
+	if current := configured(c, firing.Schedule.Name); current != nil {
+		firing.Schedule = *current
+	} else if c.config.Problem == nil { // a push that we did not hear of
+		t.recordFiring(firing, thread.FiringSkipped, "removed from the config")
+		t.rereadSchedules()
+		return nil
+	}
+	if busy := t.runs.Where(func(r *thread.Run) bool { return r.Firing != nil && r.Unfinished() }).Newest(); busy != nil {
+		t.recordFiring(firing, thread.FiringSkipped, "the previous run was unfinished")
+		if inv.Actor != "" {
+			return refusal(render.StillGoing(busy))
+		}
+		return nil
+	}
+	err = t.start(ctx, c, thread.Wish{Workbench: firing.Schedule.Run, Task: firing.Schedule.Task, Firing: &firing})
+	if _, refused := reasonFor(err); refused {
+		t.recordFiring(firing, thread.FiringFailed, "it could not start")
+	}
+	return err
+}
+
+var firingResults = map[thread.Standing]thread.FiringResult{
+	thread.IsCompleted: thread.FiringCompleted,
+	thread.IsFailed:    thread.FiringFailed,
+	thread.IsStopped:   thread.FiringStopped,
+}
+
+// recordResult tells a run's schedule, if it has one, how it ended. A run that overspends has failed too.
+func (t *step) recordResult(run *thread.Run) {
+	result, final := firingResults[run.Standing()]
+	if run.Firing == nil || !final {
+		return
+	}
+	if result == thread.FiringStopped && !run.Withdrawn() && run.Stop.Reason != thread.Parked {
+		result = thread.FiringFailed
+	}
+	t.recordFiring(*run.Firing, result, fmt.Sprintf("r%d", run.Tag))
+}
+
+func (t *step) recordFiring(firing thread.Firing, result thread.FiringResult, note string) {
+	t.later(func(ctx context.Context, tx *sql.Tx) error {
+		paused, err := t.Schedules.Record(ctx, tx, t.repo.ID, firing, result, note)
+		if paused {
+			t.comment(fmt.Sprintf("paused/%s/%d", t.thread.Ref(), firing.Planned.UnixMilli()), ghqueue.Urgent, thread.Place{}, render.Paused(firing))
+		}
+		return err
+	})
+}

@@ -1,0 +1,122 @@
+package runs
+
+import (
+	"time"
+
+	"wbbot/internal/reconcile"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+// The platform ends a run at its time limit; this long after, the bot does.
+const overtimeGrace = 2 * time.Minute
+
+// stop ends a run, or has the platform end it. Only parking leaves its requests open.
+func (t *step) stop(run *thread.Run, stop thread.Stop) {
+	stop.At = t.Now()
+	stopping := run.Stop.Reason != ""
+	run.Stop = stop
+	t.log.Info("stopping a run", "run", run.ID, "reason", stop.Reason)
+	if stop.Reason != thread.Parked {
+		t.closeRequests(run)
+	}
+	switch {
+	case run.Ended():
+		t.recordResult(run)
+	case stopping:
+	case run.Phase == thread.Launching || run.Phase == thread.Live:
+		t.tell(run, thread.Message{Key: run.ID + "/cancel", Command: workbenches.Cancel()})
+	default:
+		t.abandon(run, workbenches.StatusCancelled)
+	}
+}
+
+// fail ends a run that the platform does not have, for a reason in Markdown of ours.
+func (t *step) fail(run *thread.Run, reason thread.StopReason, detail string) {
+	if run.Ended() {
+		return
+	}
+	t.log.Info("a run failed", "run", run.ID, "reason", reason)
+	run.Stop = thread.Stop{Reason: reason, Detail: detail, At: t.Now()}
+	t.abandon(run, workbenches.StatusFailed)
+}
+
+func (t *step) abandon(run *thread.Run, status workbenches.Status) {
+	run.Phase, run.State.Status, run.State.EndedAt = thread.Done, status, t.Now()
+	run.Waiting, run.Launch, run.Outbox = false, nil, nil
+	t.closeRequests(run)
+	t.recordResult(run)
+}
+
+func (t *step) closeRequests(run *thread.Run) {
+	for _, request := range run.Requests {
+		if request.IsOpen() {
+			request.ClosedAt = t.Now()
+		}
+	}
+}
+
+// end takes note that the platform has ended a run, and sends for its outcome.
+func (t *step) end(run *thread.Run) {
+	run.Phase = thread.Finishing
+	outOfTime := !run.State.StartedAt.IsZero() && !run.State.EndedAt.Before(lastCall(run))
+	switch {
+	case run.Completed():
+		t.closeRequests(run)
+	case run.Stop.Reason != "":
+	case run.NeedsPerson() && (outOfTime || run.State.Status == workbenches.StatusFailed):
+		// It died waiting, as at a restart of the engine. The answer can still continue it.
+		run.Stop = thread.Stop{Reason: thread.Parked, At: t.Now()}
+	case outOfTime && run.State.Status == workbenches.StatusCancelled:
+		run.Stop = thread.Stop{Reason: thread.OverTime, At: t.Now()}
+	default:
+		t.closeRequests(run)
+	}
+	_, known := run.State.Usage.Cost()
+	run.AwaitsCost = !known && run.Charge() > 0
+	t.log.Info("a run ended", "run", run.ID, "status", run.State.Status)
+	t.sendErrand(thread.Errand{Key: "finish/" + run.ID, Kind: thread.Finish, Run: run.Tag, ProtectedPaths: run.Rules.ProtectedPaths})
+}
+
+// lastCall is when a run's time is so nearly out that an answer would come too late.
+func lastCall(run *thread.Run) time.Time {
+	limit := time.Duration(run.Rules.MaxMinutes) * time.Minute
+	return run.State.StartedAt.Add(limit - min(limit/4, time.Minute))
+}
+
+// enforce stops a live run that has passed a limit, and parks one that waits too long.
+func (t *step) enforce(run *thread.Run) {
+	if run.Stop.Reason != "" || run.State.StartedAt.IsZero() {
+		return
+	}
+	overtime := run.State.StartedAt.Add(time.Duration(run.Rules.MaxMinutes)*time.Minute + overtimeGrace)
+	var park time.Time
+	for _, request := range run.Requests {
+		if request.IsOpen() {
+			park = reconcile.Earliest(park, reconcile.Earliest(request.AskedAt.Add(run.Rules.ParkAfter), lastCall(run)))
+		}
+	}
+	switch cost, _ := run.State.Usage.Cost(); {
+	case cost >= run.Rules.RunUSD:
+		t.stop(run, thread.Stop{Reason: thread.OverCost})
+	case !park.IsZero() && !park.After(t.Now()):
+		t.stop(run, thread.Stop{Reason: thread.Parked})
+	case !overtime.After(t.Now()):
+		t.stop(run, thread.Stop{Reason: thread.OverTime})
+	default:
+		t.wakeAt(reconcile.Earliest(park, overtime))
+	}
+}
+
+// expire gives up on the answer to a parked run.
+func (t *step) expire(run *thread.Run) {
+	if !run.IsParked() {
+		return
+	}
+	if deadline := run.Stop.At.Add(thread.ParkedFor); deadline.After(t.Now()) {
+		t.wakeAt(deadline)
+		return
+	}
+	t.closeRequests(run)
+	t.recordResult(run)
+}

@@ -1,0 +1,106 @@
+package runs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"wbbot/internal/thread"
+	"wbbot/internal/threaddb"
+	"wbbot/internal/workbenches"
+)
+
+const (
+	// Progress is shown no more often than this, so it need not be read more often.
+	progressDelay = 5 * time.Second
+	rewatchDelay  = 2 * time.Second
+)
+
+// watchers keep a socket open to each live run. They only wake its thread:
+// the step reads the events itself, so nothing is lost with a watcher.
+type watchers struct {
+	service  *Service
+	lifetime context.Context
+	watching sync.Map // of platform IDs
+}
+
+func (w *watchers) watch(run *thread.Run) {
+	id, ref, limit := run.PlatformID, run.Thread, run.Rules.RunUSD
+	if _, already := w.watching.LoadOrStore(id, true); already {
+		return
+	}
+	spend := workbenches.State{Cursor: run.State.Cursor, Usage: run.State.Usage, TurnUsage: run.State.TurnUsage}
+	go func() {
+		defer w.watching.Delete(id)
+		alarm := &alarm{ring: func() { w.wake(ref) }}
+		for !w.listen(id, &spend, limit, alarm) {
+			select {
+			case <-time.After(rewatchDelay):
+			case <-w.lifetime.Done():
+				return
+			}
+		}
+		alarm.set(0)
+	}()
+}
+
+// listen follows a run, and reports whether there is no more to hear.
+func (w *watchers) listen(id string, spend *workbenches.State, limit float64, alarm *alarm) (over bool) {
+	for event, err := range w.service.Platform.Follow(w.lifetime, id, spend.Cursor) {
+		if err != nil {
+			return workbenches.IsNotFound(err)
+		}
+		before, _ := spend.Usage.Cost()
+		if event.Type == workbenches.EventUsageUpdated || event.Type == workbenches.EventTurnStarted {
+			spend.Apply(event)
+		}
+		spend.Cursor = event.Sequence
+		if cost, _ := spend.Usage.Cost(); cannotWait(event.Type) || before < limit && cost >= limit {
+			alarm.set(0)
+		} else {
+			alarm.set(progressDelay)
+		}
+	}
+	return true
+}
+
+func cannotWait(kind workbenches.EventType) bool {
+	switch kind {
+	case workbenches.EventTurnStarted, workbenches.EventInputRequested, workbenches.EventInputRejected,
+		workbenches.EventQuestionRequested, workbenches.EventAuthenticationRequested:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *watchers) wake(ref thread.Ref) {
+	err := w.service.Loop.WakeNow(w.lifetime, threaddb.ThreadStep, ref.String())
+	if err != nil && w.lifetime.Err() == nil {
+		w.service.Log.Warn("cannot wake a thread; it will be polled", "thread", ref, "error", err)
+	}
+}
+
+// alarm rings once for any number of calls to set, by the earliest time asked.
+type alarm struct {
+	ring func()
+
+	mu    sync.Mutex
+	timer *time.Timer // nil unless it is set
+}
+
+func (a *alarm) set(delay time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.timer == nil:
+		a.timer = time.AfterFunc(delay, func() {
+			a.mu.Lock()
+			a.timer = nil
+			a.mu.Unlock()
+			a.ring()
+		})
+	case delay == 0 && a.timer.Stop():
+		a.timer.Reset(0)
+	}
+}

@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	_ "gocloud.dev/blob/s3blob" // registers s3://
+
+	"wbbot/config"
+	"wbbot/internal/store"
+)
+
+func makeFolder(s config.Settings) error {
+	if err := errors.Join(os.MkdirAll(s.DataDir, 0o700), os.Chmod(s.DataDir, 0o700)); err != nil {
+		return fmt.Errorf("WBBOT_DATA_DIR: %w", err)
+	}
+	return nil
+}
+
+// OpenDatabase opens the database, whether or not a server is running on it.
+func OpenDatabase(ctx context.Context, s config.Settings) (*store.DB, error) {
+	if s.DatabaseURL == "" {
+		if err := makeFolder(s); err != nil {
+			return nil, err
+		}
+	}
+	db, err := store.Open(ctx, s.Database())
+	if err != nil && s.DatabaseURL != "" {
+		return nil, fmt.Errorf("WBBOT_DATABASE_URL: %w", err)
+	}
+	return db, err
+}
+
+// Claim makes the data folder this process's alone, until it unlocks or dies.
+func Claim(s config.Settings) (*flock.Flock, error) {
+	if err := makeFolder(s); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(s.DataDir, "serve.lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("another wbbot serve is using %s: stop it, or give this one a WBBOT_DATA_DIR of its own; replicas need PostgreSQL", s.DataDir)
+	}
+	return lock, err
+}
+
+// OpenBucket opens the store of outcomes.
+func OpenBucket(ctx context.Context, s config.Settings) (*blob.Bucket, error) {
+	if s.BlobURL == "" {
+		return fileblob.OpenBucket(filepath.Join(s.DataDir, "outcomes"), &fileblob.Options{CreateDir: true, NoTempDir: true})
+	}
+	address, err := url.Parse(string(s.BlobURL))
+	if err != nil {
+		return nil, errors.New("WBBOT_BLOB_URL: not a URL")
+	}
+	if query := address.Query(); address.Scheme == fileblob.Scheme {
+		query.Set("no_tmp_dir", "true") // a rename from /tmp fails across file systems
+		query.Set("create_dir", "true")
+		address.RawQuery = query.Encode()
+	}
+	bucket, err := blob.OpenBucket(ctx, address.String())
+	if err != nil {
+		return nil, fmt.Errorf("WBBOT_BLOB_URL: %w", err)
+	}
+	return bucket, nil
+}

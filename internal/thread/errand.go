@@ -1,0 +1,154 @@
+package thread
+
+import (
+	"time"
+
+	"wbbot/internal/gitops"
+	"wbbot/internal/workbenches"
+)
+
+// ErrandKind is a kind of slow work.
+type ErrandKind string
+
+// The kinds of errand.
+const (
+	Finish ErrandKind = "finish" // inspect an ended run and deliver it by its rule
+	Apply  ErrandKind = "apply"
+	Show   ErrandKind = "show"  // fetch the diff
+	Carry  ErrandKind = "carry" // make the commit that a follow-up starts from
+	Tidy   ErrandKind = "tidy"  // remove what the bot pushed for a closed thread
+)
+
+// Errand is git work or a download that is done beside the thread, so that it
+// delays no answer or cancel. A thread's errands are done one at a time, in order.
+type Errand struct {
+	Key       string     `json:"key"`
+	Kind      ErrandKind `json:"kind"`
+	Run       int        `json:"run,omitempty"`
+	From      Origin     `json:"from,omitzero"`
+	CreatedAt time.Time  `json:"created_at"`
+
+	AsPull         bool     `json:"as_pull,omitempty"`
+	AllowProtected bool     `json:"allow_protected,omitempty"`
+	ProtectedPaths []string `json:"protected_paths,omitempty"`
+
+	// Planned maps a ref to the commit that was about to be pushed there.
+	Planned map[string]string `json:"planned,omitempty"`
+	Report  *Report           `json:"report,omitempty"`
+}
+
+// Report is what came of an [Errand].
+type Report struct {
+	Outcome  *Outcome  `json:"outcome,omitempty"`
+	Review   *Review   `json:"review,omitempty"`
+	Delivery *Delivery `json:"delivery,omitempty"`
+	Diff     string    `json:"diff,omitempty"`
+	Start    *Start    `json:"start,omitempty"`
+	Removed  []string  `json:"removed,omitempty"` // branches
+	// Merged maps a pull request of the bot's that turned out to be merged to its last commit.
+	Merged map[int]string `json:"merged,omitempty"`
+}
+
+// Start is where a follow-up begins.
+type Start struct {
+	Base    string `json:"base"`
+	Builds  bool   `json:"builds,omitempty"`
+	IsTrunk bool   `json:"is_trunk,omitempty"` // Base is the trunk's tip
+	Ref     string `json:"ref,omitempty"`      // the hidden ref that keeps Base, if one was needed
+}
+
+// PatchState says whether a run has a patch.
+type PatchState string
+
+// The states of a patch.
+const (
+	PatchNone        PatchState = "none"
+	PatchKept        PatchState = "kept"
+	PatchTooLarge    PatchState = "too_large"
+	PatchUnavailable PatchState = "unavailable"
+	PatchInvalid     PatchState = "invalid"
+)
+
+// MaxListedFiles bounds the lists in an [Outcome].
+const MaxListedFiles = 50
+
+// Outcome sums up what a run left behind. The platform keeps the contents.
+type Outcome struct {
+	Patch   PatchState `json:"patch"`
+	Problem string     `json:"problem,omitempty"` // why the patch is invalid or unavailable
+
+	Changed int                 `json:"changed,omitempty"`
+	Added   int                 `json:"added,omitempty"`
+	Removed int                 `json:"removed,omitempty"`
+	Files   []gitops.FileChange `json:"files,omitempty"`
+	// Diff is kept only where it cannot be pushed.
+	Diff string `json:"diff,omitempty"`
+
+	Returned      []workbenches.OutcomeFile `json:"returned,omitempty"`
+	ReturnedCount int                       `json:"returned_count,omitempty"`
+	Warnings      []string                  `json:"warnings,omitempty"`
+}
+
+// Review sums up a run's findings.
+type Review struct {
+	Problem string    `json:"problem,omitempty"` // why review.json could not be read
+	Found   int       `json:"found"`
+	Open    []Finding `json:"open,omitempty"` // those that are on GitHub, from this run or an earlier one
+	Fresh   int       `json:"fresh,omitempty"`
+}
+
+// Finding is what it takes to know a posted finding again.
+type Finding struct {
+	ID      string `json:"id"`
+	Run     int    `json:"run"` // whose review holds it
+	Path    string `json:"path"`
+	Content string `json:"content,omitempty"` // a digest of the lines that it is about
+	Rule    string `json:"rule,omitempty"`
+	Message string `json:"message"`
+}
+
+// Whereabouts says where a run's changes are.
+type Whereabouts struct {
+	OnBranch string `json:"on_branch,omitempty"` // a branch of the bot's that holds them
+	OwnTip   string `json:"own_tip,omitempty"`   // its tip, if nobody else had pushed to it
+	Pull     int    `json:"pull,omitempty"`      // the pull request from there
+	Applied  string `json:"applied,omitempty"`   // the trunk's commit that holds them
+	BaseRef  string `json:"base_ref,omitempty"`  // the hidden ref that keeps the run's base
+}
+
+// Verdict is how a delivery went.
+type Verdict string
+
+// The verdicts.
+const (
+	Pushed         Verdict = "pushed"
+	Applied        Verdict = "applied"
+	AlreadyApplied Verdict = "already_applied"
+	Protected      Verdict = "protected"
+	Conflicted     Verdict = "conflicted"
+	FromFork       Verdict = "fork"
+	HeadGone       Verdict = "head_gone"
+	HeadIsDefault  Verdict = "head_is_default"
+	NeedsWorkflows Verdict = "needs_workflows"
+	NeedsLFS       Verdict = "needs_lfs"
+	PushRefused    Verdict = "push_refused"
+	Undelivered    Verdict = "undelivered" // Reason says why
+)
+
+// Delivery is one attempt to get changes onto GitHub.
+type Delivery struct {
+	Verdict Verdict `json:"verdict"`
+	Runs    []int   `json:"runs,omitempty"` // whose patches it was about
+	Trunk   string  `json:"trunk,omitempty"`
+
+	Commit string `json:"commit,omitempty"`
+	Branch string `json:"branch,omitempty"` // of the bot's, if it holds the changes
+	Shared bool   `json:"shared,omitempty"` // others have pushed to Branch too
+	Pull   int    `json:"pull,omitempty"`
+
+	Paths       []string          `json:"paths,omitempty"`
+	Redacted    []string          `json:"redacted,omitempty"`
+	Conflicts   []gitops.Conflict `json:"conflicts,omitempty"`
+	Reason      string            `json:"reason,omitempty"`
+	Suggestions int               `json:"suggestions,omitempty"`
+}

@@ -1,0 +1,101 @@
+package thread
+
+import "slices"
+
+// Runs are one thread's runs, oldest first.
+type Runs []*Run
+
+// Tagged returns the run with a tag, or nil.
+func (runs Runs) Tagged(tag int) *Run {
+	return runs.Where(func(r *Run) bool { return r.Tag == tag }).Newest()
+}
+
+// Where returns the runs that pass keep.
+func (runs Runs) Where(keep func(*Run) bool) Runs {
+	return slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return !keep(r) })
+}
+
+// Newest returns the last run, or nil.
+func (runs Runs) Newest() *Run {
+	if len(runs) == 0 {
+		return nil
+	}
+	return runs[len(runs)-1]
+}
+
+// Tags lists the runs' tags.
+func (runs Runs) Tags() []int {
+	tags := make([]int, len(runs))
+	for i, run := range runs {
+		tags[i] = run.Tag
+	}
+	return tags
+}
+
+// Earlier returns the run that run continues, or nil.
+func (runs Runs) Earlier(run *Run) *Run {
+	if run.FollowUp == nil {
+		return nil
+	}
+	return runs.Tagged(run.FollowUp.Of)
+}
+
+// Latest follows run's follow-ups to the last one that the platform was or will be given.
+func (runs Runs) Latest(run *Run) *Run {
+	for {
+		next := runs.Where(func(r *Run) bool {
+			return r.FollowUp != nil && r.FollowUp.Of == run.Tag && (!r.Ended() || r.PlatformID != "")
+		}).Newest()
+		if next == nil {
+			return run
+		}
+		run = next
+	}
+}
+
+// Ends leaves out the runs that a later one among them follows up, or retries the follow-up of.
+func (runs Runs) Ends() Runs {
+	return runs.Where(func(run *Run) bool {
+		return !slices.ContainsFunc(runs, func(later *Run) bool {
+			return later.Tag > run.Tag && later.FollowUp != nil &&
+				(later.FollowUp.Of == run.Tag || run.FollowUp != nil && run.FollowUp.Of == later.FollowUp.Of)
+		})
+	})
+}
+
+// Lineage is run and those whose changes its base holds, oldest first.
+func (runs Runs) Lineage(run *Run) Runs {
+	lineage := Runs{run}
+	for run.Builds() {
+		if run = runs.Earlier(run); run == nil {
+			break
+		}
+		lineage = append(lineage, run)
+	}
+	slices.Reverse(lineage)
+	return lineage
+}
+
+// Unapplied is the part of run's lineage with patches that the trunk lacks.
+func (runs Runs) Unapplied(run *Run) Runs {
+	return runs.Lineage(run).Where(func(r *Run) bool { return r.HasPatch() && r.Applied == "" })
+}
+
+// LastPushed returns where unapplied changes of run's lineage last went, if anywhere.
+func (runs Runs) LastPushed(run *Run) (last Whereabouts) {
+	for _, link := range runs.Lineage(run) {
+		if link.Applied == "" && (link.OnBranch != "" || link.Pull != 0) {
+			last = link.Whereabouts
+		}
+	}
+	return last
+}
+
+// Merge notes that a pull request of the bot's was merged at a commit.
+func (runs Runs) Merge(pull int, commit string) {
+	for _, run := range runs {
+		if run.Pull == pull && run.Applied == "" {
+			run.Applied = commit
+		}
+	}
+}

@@ -1,0 +1,129 @@
+// Package try plays a pull request in the terminal: the real server, engine and
+// git code against a stand-in for GitHub. It needs no account and no network,
+// and only reads the repository that it is given.
+package try
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wbbot/config"
+	"wbbot/internal/bot"
+	"wbbot/internal/localhub"
+)
+
+// DefaultComment starts the play unless another is given.
+const DefaultComment = "/wb run acme/code-review"
+
+// you is the person at the terminal.
+const you = "you"
+
+// Options say what to play, and where.
+type Options struct {
+	Repo, Base, Head string // Repo is empty for the bundled sample
+	Comment          string
+	Web              bool
+
+	Environ     []string
+	Stdin       io.Reader
+	Interactive bool // Stdin is a terminal
+	Stdout      io.Writer
+
+	// CheckSandbox says why runs cannot be confined here, if they cannot.
+	CheckSandbox func(context.Context) error
+	// Serve runs the real server until ctx ends, and calls started once it is up.
+	Serve func(ctx context.Context, s config.Settings, listener net.Listener, started func(*bot.Bot)) error
+}
+
+// ErrIncomplete is the result of a play whose last run did not complete.
+var ErrIncomplete = errors.New("the run did not complete")
+
+// Play runs the whole loop. It leaves a bare repository behind, and prints its path last.
+func Play(ctx context.Context, o Options) error {
+	dir, err := os.MkdirTemp("", "wbbot-try-")
+	if err != nil {
+		return err
+	}
+	hub, err := localhub.Start(localhub.Options{Dir: dir})
+	if err != nil {
+		return err
+	}
+	defer hub.Close()
+	// The pull request is taken as already open, so that the repository's own triggers spend nothing.
+	hub.Hold()
+	s, err := setStage(ctx, hub, o)
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+	data := filepath.Join(dir, "server")
+	defer os.RemoveAll(data)
+	return serve(ctx, hub, data, o, func(ctx context.Context, b *bot.Bot) error {
+		p := &player{Options: o, stage: s, hub: hub, bot: b, past: len(hub.Held()), screen: newScreen(o.Stdout, o.Web)}
+		return p.play(ctx)
+	})
+}
+
+// serve runs the server for as long as play does.
+func serve(ctx context.Context, hub *localhub.Hub, data string, o Options, play func(context.Context, *bot.Bot) error) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	settings, err := settle(ctx, hub, data, config.LocalURL(listener.Addr().String()), o)
+	if err != nil {
+		return err
+	}
+	hub.SetWebhookURL(settings.PublicURL + "/webhooks/github")
+	hub.SetCallbackURLs(settings.PublicURL + "/auth/callback")
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	started, served := make(chan *bot.Bot, 1), make(chan error, 1)
+	go func() {
+		served <- o.Serve(ctx, settings, listener, func(b *bot.Bot) { started <- b })
+		stop()
+	}()
+	select {
+	case b := <-started:
+		err = play(ctx, b)
+	case <-ctx.Done():
+	}
+	stop()
+	return errors.Join(err, <-served)
+}
+
+// Only what concerns agents is taken from the environment: nothing here may reach a real GitHub or database.
+var inherited = []string{
+	"ANTHROPIC_", "OPENROUTER_", "OPENAI_", "WBBOT_MODEL", "WBBOT_MAX_", "WBBOT_RUNTIME", "WBBOT_SANDBOX_", "WBBOT_SECRET_",
+}
+
+func settle(ctx context.Context, hub *localhub.Hub, data, publicURL string, o Options) (config.Settings, error) {
+	s, err := config.Load(slices.DeleteFunc(slices.Clone(o.Environ), func(variable string) bool {
+		return !slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	}))
+	if err != nil {
+		return s, err
+	}
+	app := hub.App()
+	s.DataDir, s.PublicURL, s.Drain, s.Owners = data, publicURL, 0, []string{owner}
+	s.GitHub = config.GitHub{
+		URL: hub.URL(), AppID: app.ID, PrivateKey: config.Secret(app.PEM), WebhookSecret: config.Secret(app.WebhookSecret),
+		ClientID: app.ClientID, ClientSecret: config.Secret(app.ClientSecret),
+	}
+	if s.Engine.Runtime == "host" {
+		return s, nil
+	}
+	if fault := o.CheckSandbox(ctx); fault != nil {
+		fmt.Fprintf(o.Stdout, "There is no sandbox: %v\nSo the bundled script runs on this machine, unconfined, and no agent runs.\n\n", fault)
+		s.Engine = config.Engine{Org: s.Engine.Org, Slots: s.Engine.Slots, Runtime: "host"} // without a key, no agent can start
+	}
+	return s, nil
+}

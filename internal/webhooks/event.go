@@ -1,0 +1,134 @@
+package webhooks
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"wbbot/config"
+	"wbbot/internal/thread"
+)
+
+// Event is what a delivery means to the bot. One of its last three fields is set.
+type Event struct {
+	Account string // the owner of the repository or installation
+
+	Invocation *thread.Invocation
+	// Reconfigured is a repository whose config may have changed.
+	Reconfigured *thread.Repo
+	// Reinstalled is an installation whose repositories may have changed.
+	Reinstalled int64
+}
+
+// kind is one of GitHub's events that the bot listens to.
+type kind struct {
+	actions      []string // nil for all
+	needsCommand bool
+	read         func(*payload) *Event
+}
+
+var kinds = map[string]kind{
+	"issue_comment":               {[]string{"created"}, true, (*payload).comment},
+	"pull_request_review_comment": {[]string{"created"}, true, (*payload).reviewComment},
+	"pull_request_review":         {[]string{"submitted"}, true, (*payload).review},
+	"pull_request":                {[]string{"opened", "reopened", "ready_for_review", "synchronize", "labeled", "closed"}, false, (*payload).change},
+	"issues":                      {[]string{"opened", "labeled", "closed"}, false, (*payload).change},
+	"check_run":                   {[]string{"requested_action", "rerequested"}, false, (*payload).click},
+	"push":                        {nil, false, (*payload).push},
+	"repository":                  {[]string{"renamed", "transferred", "edited", "archived", "unarchived", "deleted"}, false, (*payload).repository},
+	"installation":                {nil, false, (*payload).installation},
+	"installation_repositories":   {nil, false, (*payload).installation},
+}
+
+// wanted reports whether a delivery of an event and action can mean anything to the bot.
+func wanted(name, action string) bool {
+	k, known := kinds[name]
+	return known && (k.actions == nil || slices.Contains(k.actions, action))
+}
+
+// GitHub puts the action first.
+var leadingAction = regexp.MustCompile(`^\{\s*"action":\s*"(\w+)"`)
+
+// delivery is an event as GitHub sends it.
+type delivery struct {
+	name, id string
+	body     []byte
+	at       time.Time
+}
+
+// parse returns nil for a delivery that means nothing to the bot.
+func (d delivery) parse() (*Event, error) {
+	name, body := d.name, bytes.TrimSpace(d.body)
+	if name == "" {
+		return nil, errors.New("X-GitHub-Event is missing")
+	}
+	if !bytes.HasPrefix(body, []byte("{")) || !bytes.HasSuffix(body, []byte("}")) {
+		return nil, errors.New("the body is not a JSON object: set the webhook's content type to application/json")
+	}
+	k, known := kinds[name]
+	if !known || k.needsCommand && !mayHoldCommand(body) {
+		return nil, nil
+	}
+	if action := leadingAction.FindSubmatch(body[:min(len(body), 100)]); action != nil && !wanted(name, string(action[1])) {
+		return nil, nil
+	}
+	p := &payload{delivery: d}
+	if err := json.Unmarshal(body, p); err != nil {
+		return nil, fmt.Errorf("the body is not a valid %s event: %w", name, err)
+	}
+	if !wanted(name, p.Action) {
+		return nil, nil
+	}
+	event := k.read(p)
+	if event == nil {
+		return nil, nil
+	}
+	event.Account = cmp.Or(p.Repository.Owner.Login, p.Installation.Account.Login)
+	return event, p.check(event)
+}
+
+func mayHoldCommand(body []byte) bool {
+	return slices.ContainsFunc([]string{"/wb", "/WB", "/Wb", "/wB"}, func(prefix string) bool { return bytes.Contains(body, []byte(prefix)) })
+}
+
+func (p *payload) check(event *Event) error {
+	var missing string
+	switch inv := event.Invocation; {
+	case p.Installation.ID == 0:
+		missing = "installation, so it is not from a GitHub App"
+	case event.Reinstalled == 0 && (p.Repository.ID == 0 || p.Repository.Name == ""):
+		missing = "repository"
+	case inv != nil && inv.Number == 0:
+		missing = "issue or pull request"
+	case inv != nil && (inv.Actor == "" || inv.At.IsZero() || inv.Cause == thread.ByComment && inv.Place.ID == 0):
+		missing = "author, time or comment ID"
+	default:
+		return nil
+	}
+	return fmt.Errorf("the %s event names no %s", p.name, missing)
+}
+
+func (p *payload) push() *Event {
+	const mostCommitsListed = 20 // the lowest of GitHub's caps
+	touched := p.Forced || p.Created || len(p.Commits) >= mostCommitsListed || slices.ContainsFunc(p.Commits, func(c commit) bool {
+		return slices.ContainsFunc(slices.Concat(c.Added, c.Modified, c.Removed), func(path string) bool { return slices.Contains(config.Paths, path) })
+	})
+	if !touched || p.Ref != "refs/heads/"+p.Repository.DefaultBranch {
+		return nil
+	}
+	return &Event{Reconfigured: new(p.repo())}
+}
+
+func (p *payload) repository() *Event {
+	if p.Action == "edited" { // perhaps its default branch
+		return &Event{Reconfigured: new(p.repo())}
+	}
+	return p.installation()
+}
+
+func (p *payload) installation() *Event { return &Event{Reinstalled: p.Installation.ID} }

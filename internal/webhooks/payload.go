@@ -1,0 +1,147 @@
+package webhooks
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"wbbot/config"
+	"wbbot/internal/command"
+	"wbbot/internal/thread"
+)
+
+// payload is the few fields that the bot reads, of all events.
+type payload struct {
+	delivery
+
+	Action     string
+	Sender     account
+	Repository struct {
+		ID            int64
+		Name          string
+		Owner         account
+		DefaultBranch string `json:"default_branch"`
+	}
+	Installation struct {
+		ID      int64
+		Account account
+	}
+	Issue           subject
+	PullRequest     subject `json:"pull_request"`
+	Comment, Review comment
+	Label           label
+
+	CheckRun struct {
+		ExternalID string `json:"external_id"`
+		HeadSHA    string `json:"head_sha"`
+	} `json:"check_run"`
+	RequestedAction struct{ Identifier string } `json:"requested_action"`
+
+	Ref             string
+	Forced, Created bool
+	Commits         []commit
+}
+
+type (
+	account struct{ Login, Type string }
+	label   struct{ Name string }
+	commit  struct{ Added, Modified, Removed []string }
+)
+
+type subject struct {
+	Number      int
+	UpdatedAt   time.Time `json:"updated_at"`
+	Labels      []label
+	Head        struct{ SHA string }
+	PullRequest *struct{} `json:"pull_request"` // marks an issue that is a pull request
+}
+
+type comment struct {
+	ID          int64
+	NodeID      string `json:"node_id"`
+	InReplyTo   int64  `json:"in_reply_to_id"`
+	User        account
+	Body        string
+	CreatedAt   time.Time `json:"created_at"`
+	SubmittedAt time.Time `json:"submitted_at"`
+}
+
+func (p *payload) repo() thread.Repo {
+	return thread.Repo{ID: p.Repository.ID, InstallationID: p.Installation.ID, Owner: p.Repository.Owner.Login, Name: p.Repository.Name}
+}
+
+func (p *payload) invocation(origin thread.Origin) *thread.Invocation {
+	origin.Source = fmt.Sprintf("%d/%s", p.Repository.ID, origin.Source)
+	return &thread.Invocation{
+		Origin: origin, Repo: p.repo(), DeliveryID: p.id,
+		Number: cmp.Or(p.PullRequest.Number, p.Issue.Number), IsPull: p.PullRequest.Number != 0 || p.Issue.PullRequest != nil,
+	}
+}
+
+func (p *payload) comment() *Event {
+	return p.command(p.Comment, thread.Place{Kind: thread.InConversation})
+}
+
+func (p *payload) reviewComment() *Event {
+	return p.command(p.Comment, thread.Place{Kind: thread.InReviewThread, ReviewThread: cmp.Or(p.Comment.InReplyTo, p.Comment.ID)})
+}
+
+func (p *payload) review() *Event {
+	return p.command(p.Review, thread.Place{Kind: thread.InReviewBody})
+}
+
+func (p *payload) command(c comment, place thread.Place) *Event {
+	if c.User.Type == "Bot" {
+		return nil
+	}
+	text, found := command.Find(c.Body)
+	if !found {
+		return nil
+	}
+	place.ID, place.NodeID = c.ID, c.NodeID
+	inv := p.invocation(thread.Origin{
+		Source: fmt.Sprintf("%s/%d", place.Kind, c.ID), Cause: thread.ByComment,
+		Actor: c.User.Login, At: cmp.Or(c.SubmittedAt, c.CreatedAt), Place: place,
+	})
+	inv.Text = text
+	return &Event{Invocation: inv}
+}
+
+// change reads what happened to an issue or a pull request.
+func (p *payload) change() *Event {
+	s := p.Issue
+	if p.name == "pull_request" {
+		s = p.PullRequest
+	}
+	inv := p.invocation(thread.Origin{
+		Source: fmt.Sprintf("%s/%d/%s", p.Action, s.Number, thread.Digest(fmt.Sprint(s.UpdatedAt.Unix(), s.Head.SHA, p.Label.Name))),
+		Cause:  thread.ByEvent, Actor: p.Sender.Login, At: s.UpdatedAt,
+	})
+	inv.Event, inv.HeadSHA = config.Event(p.name+"."+p.Action), s.Head.SHA
+	switch p.Action {
+	case "closed":
+		inv.Cause = thread.ByClosing
+	case "ready_for_review":
+		inv.Event = config.PullOpened
+	case "labeled":
+		s.Labels = []label{p.Label}
+	}
+	for _, l := range s.Labels {
+		inv.Labels = append(inv.Labels, l.Name)
+	}
+	return &Event{Invocation: inv}
+}
+
+// click reads a button on a check as the command that it stands for.
+func (p *payload) click() *Event {
+	button, ours := thread.ParseButtonID(p.CheckRun.ExternalID)
+	verb := cmp.Or(command.Verb(p.RequestedAction.Identifier), command.Retry) // GitHub's own "Re-run"
+	if !ours || verb != command.Apply && verb != command.Retry {
+		return nil
+	}
+	// A click has no ID or time of its own.
+	inv := p.invocation(thread.Origin{Source: "click/" + thread.Digest(p.id), Cause: thread.ByButton, Actor: p.Sender.Login, At: p.at})
+	inv.Number, inv.IsPull, inv.HeadSHA = button.Number, true, p.CheckRun.HeadSHA
+	inv.Text = fmt.Sprintf("/wb %s r%d", verb, button.Tag)
+	return &Event{Invocation: inv}
+}

@@ -1,0 +1,104 @@
+package webhooks
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"slices"
+	"time"
+
+	"wbbot/internal/ghapp"
+	"wbbot/internal/reconcile"
+	"wbbot/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	recoveryStep  reconcile.Kind = "recovery"
+	recoveryEvery                = 2 * time.Minute
+	// An attempt can show in the log some time after later ones do.
+	overlap = 5 * time.Minute
+	// A new database answers for nothing older than a command may be.
+	firstLook = time.Hour
+)
+
+// Recover has loop take in, at start-up and from then on, the deliveries that
+// GitHub's log shows as failed. GitHub never sends them again by itself.
+func (in *Intake) Recover(ctx context.Context, db *store.DB, loop *reconcile.Loop) error {
+	if err := db.Migrate(ctx, "webhooks", migrations); err != nil {
+		return err
+	}
+	err := loop.Handle(recoveryStep, 1, func(ctx context.Context, lease *reconcile.Lease) (time.Time, error) {
+		err := in.recover(ctx, db, lease)
+		if errors.Is(err, ghapp.ErrNoApp) {
+			err = nil
+		}
+		return in.Now().Add(recoveryEvery), err
+	})
+	if err != nil {
+		return err
+	}
+	return loop.WakeNow(ctx, recoveryStep, "app")
+}
+
+func (in *Intake) recover(ctx context.Context, db *store.DB, lease *reconcile.Lease) error {
+	identity, err := in.App.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	readUpTo := in.Now().Add(-firstLook)
+	err = db.QueryRowContext(ctx, `SELECT read_up_to FROM delivery_log WHERE app_id = $1`, identity.ID).Scan(store.Time(&readUpTo))
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	began := in.Now()
+	attempts, err := in.App.Attempts(ctx, readUpTo.Add(-overlap))
+	if err != nil {
+		return err
+	}
+	for _, attempt := range missed(attempts) {
+		if err := in.fetch(ctx, attempt); err != nil {
+			return err
+		}
+	}
+	return lease.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO delivery_log (app_id, read_up_to) VALUES ($1, $2)
+			ON CONFLICT (app_id) DO UPDATE SET read_up_to = $2`, identity.ID, store.Time(&began))
+		return err
+	})
+}
+
+// missed returns the first attempt of each wanted event that never got through, oldest first.
+func missed(newestFirst []ghapp.Attempt) (first []ghapp.Attempt) {
+	settled := map[string]bool{}
+	for _, attempt := range newestFirst {
+		settled[attempt.GUID] = settled[attempt.GUID] || attempt.Succeeded
+	}
+	for _, attempt := range slices.Backward(newestFirst) {
+		if !settled[attempt.GUID] && wanted(attempt.Event, attempt.Action) {
+			first, settled[attempt.GUID] = append(first, attempt), true
+		}
+	}
+	return first
+}
+
+func (in *Intake) fetch(ctx context.Context, attempt ghapp.Attempt) error {
+	body, err := in.App.Payload(ctx, attempt.ID)
+	if ghapp.IsGone(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	result, err := in.take(ctx, delivery{attempt.Event, attempt.GUID, body, attempt.At})
+	if result == Stored {
+		in.Count(Recovered)
+		in.Log.Info("recovered a missed delivery", "delivery", attempt.GUID, "event", attempt.Event)
+	}
+	if result == Failed {
+		return err
+	}
+	return nil
+}
