@@ -78,7 +78,7 @@ type follower struct {
 func (f *follower) follow(ctx context.Context) error {
 	delay := reconnectDelay
 	for {
-		before := f.after
+		before, opened := f.after, time.Now()
 		streamErr := f.stream(ctx)
 		if f.done {
 			return nil
@@ -97,10 +97,11 @@ func (f *follower) follow(ctx context.Context) error {
 				return err
 			}
 		}
-		if f.after > before {
+		useful := f.after > before || time.Since(opened) > maxReconnectDelay
+		if useful {
 			delay = reconnectDelay
 		}
-		if closed != CloseReauthenticate {
+		if closed != CloseReauthenticate || !useful {
 			if !pause(ctx, delay) {
 				return ctx.Err()
 			}

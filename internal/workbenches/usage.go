@@ -59,5 +59,6 @@ func reportedUsage(event Event) UsageData {
 	if cost, numeric := written.Cost.(float64); !numeric || cost < 0 {
 		data.CostUSD = nil
 	}
+	data.Usage = data.plus(Usage{}) // a negative count becomes zero
 	return data
 }

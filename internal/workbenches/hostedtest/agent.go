@@ -1,6 +1,7 @@
 package hostedtest
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -93,7 +94,12 @@ func (r *Run) act(eventType string, data Object) {
 }
 
 // Say emits a whole message, which becomes the run's final text.
-func (r *Run) Say(text string) { r.act("output.text", Object{"id": newID("msg_"), "text": text}) }
+func (r *Run) Say(text string) {
+	r.mu.Lock()
+	r.said = text
+	r.mu.Unlock()
+	r.act("output.text", Object{"id": newID("msg_"), "text": text})
+}
 
 // Plan replaces the plan.
 func (r *Run) Plan(steps ...Step) {
@@ -107,8 +113,18 @@ func (r *Run) Plan(steps ...Step) {
 	r.act("plan.updated", Object{"items": items, "completed": completed, "total": len(items)})
 }
 
+type spending struct {
+	InputTokens  int     `json:"input_tokens"`
+	OutputTokens int     `json:"output_tokens"`
+	CostUSD      float64 `json:"cost_usd"`
+}
+
 // Usage adds to what the run has consumed.
 func (r *Run) Usage(inputTokens, outputTokens int, costUSD float64) {
+	r.mu.Lock()
+	before := *cmp.Or(r.spent, &spending{})
+	r.spent = &spending{before.InputTokens + inputTokens, before.OutputTokens + outputTokens, before.CostUSD + costUSD}
+	r.mu.Unlock()
 	r.act("usage.updated", Object{"kind": "delta", "input_tokens": inputTokens, "output_tokens": outputTokens, "cost_usd": costUSD})
 }
 

@@ -26,6 +26,7 @@ type Request struct {
 	Worker     string `json:"worker"`
 	Connection string `json:"connection"`
 	MaxMinutes int    `json:"max_minutes"`
+	SessionID  string `json:"session_id"`
 }
 
 // Run is one run, whose agent the test plays. It is queued until the agent first does something.
@@ -37,6 +38,8 @@ type Run struct {
 
 	server    *Server
 	version   version
+	project   *project
+	ordinal   int64
 	sessionID string
 	createdAt time.Time
 
@@ -50,6 +53,8 @@ type Run struct {
 	commands []Command
 	receipts map[string]Object
 	sockets  map[*websocket.Conn]bool
+	said     string
+	spent    *spending
 	partial  *Outcome
 	outcome  *Outcome
 }
@@ -83,17 +88,27 @@ func (s *Server) createRun(w http.ResponseWriter, r *http.Request) {
 		theirs, ours := run.Request.Workspace, wanted.Workspace
 		branchHeld = branchHeld || ours.Branch != "" && ours.Branch == theirs.Branch && ours.Repository == theirs.Repository && !run.Ended()
 	}
+	online, listed := s.workers[wanted.Worker]
 	switch {
+	case wanted.SessionID != "":
+		refuse(w, http.StatusBadRequest, "", "Continuing a session is not supported")
 	case !wanted.valid() || s.refuseBranch && wanted.Workspace.Branch != "":
 		refuse(w, http.StatusBadRequest, "", "Invalid request")
 	case len(found) == 0:
 		refuse(w, http.StatusNotFound, "", "Workbench not found")
+	case wanted.Project != "" && len(s.projects) > 0 && s.findProject(wanted.Project) == nil:
+		refuse(w, http.StatusNotFound, "", "Project not found")
+	case wanted.Worker != "" && len(s.workers) > 0 && !listed:
+		refuse(w, http.StatusNotFound, "", "Worker not found")
+	case listed && !online:
+		refuse(w, http.StatusConflict, "worker_offline", "The worker is not connected")
 	case branchHeld:
 		refuse(w, http.StatusConflict, "branch_in_use", "Another unfinished run holds this branch")
 	default:
 		run := &Run{
 			ID: newID("wb_"), Workbench: found[0].reference(), Version: found[0].number, Request: wanted,
 			server: s, version: found[0], sessionID: newID("wbs_"), createdAt: time.Now(), status: "queued",
+			project: s.findProject(wanted.Project), ordinal: int64(len(s.runs)),
 			changed: make(chan struct{}), open: map[string]request{},
 			receipts: map[string]Object{}, sockets: map[*websocket.Conn]bool{},
 		}
@@ -137,7 +152,7 @@ func (r *Run) record() Object {
 		"id": r.ID, "session_id": r.sessionID, "status": r.currentStatus(), "kind": "initial", "task": r.Request.Task,
 		"workbench": Object{"id": idOf(v.reference()), "slug": v.name, "organization_slug": v.org},
 		"version":   Object{"id": v.id(), "version": v.number, "digest": hexOf(v.id())},
-		"project":   nil, "usage": nil, "final_response": nil, "terminal_reason": nil, "outcome_size": nil,
+		"project":   r.project.reference(), "usage": nil, "final_response": nil, "terminal_reason": nil, "outcome_size": nil,
 		"created_at": r.createdAt, "updated_at": r.createdAt, "started_at": nil, "completed_at": nil,
 	}
 	if len(r.events) > 0 {
@@ -146,8 +161,19 @@ func (r *Run) record() Object {
 	if r.ended() {
 		record["terminal_reason"], record["completed_at"] = r.status, record["updated_at"]
 	}
+	r.addTotals(record)
 	if r.outcome != nil {
 		record["outcome_size"] = len(r.outcome.archive())
 	}
 	return record
+}
+
+// addTotals adds what [Run.Say] and [Run.Usage] have come to.
+func (r *Run) addTotals(record Object) {
+	if r.ended() && r.said != "" {
+		record["final_response"] = r.said
+	}
+	if r.spent != nil {
+		record["usage"] = *r.spent
+	}
 }

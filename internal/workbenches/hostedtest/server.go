@@ -4,6 +4,8 @@
 // It offers only what the service is known to offer: no error codes but the
 // published ones, no extra fields. It shares no type with the client or the
 // engine, so that a misspelt field in either shows.
+//
+// A run may name any project until one has been created, and any worker until one has been added.
 package hostedtest
 
 import (
@@ -37,6 +39,9 @@ type Server struct {
 
 	mu           sync.Mutex
 	versions     []version
+	uploads      map[string]upload // by version ID
+	projects     []*project
+	workers      map[string]bool // whether each is online
 	runs         []*Run
 	handedOut    int
 	faults       []*fault
@@ -46,11 +51,19 @@ type Server struct {
 
 // New starts a server that stops with the test.
 func New(t testing.TB) *Server {
-	s := &Server{t: t, Key: "wb_" + hexOf(rand.Text()), closing: make(chan struct{})}
+	s := &Server{t: t, Key: "wb_" + hexOf(rand.Text()), closing: make(chan struct{}), uploads: map[string]upload{}, workers: map[string]bool{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /v1/profile", s.profile)
 	routes.HandleFunc("POST /v1/searches", s.search)
 	routes.HandleFunc("POST /v1/resolutions", s.resolve)
+	routes.HandleFunc("POST /v1/versions", s.push)
+	routes.HandleFunc("GET /v1/artifacts/{id}", s.artifact)
+	routes.HandleFunc("GET /v1/projects", s.listProjects)
+	routes.HandleFunc("POST /v1/projects", s.createProject)
+	routes.HandleFunc("GET /v1/realtime", s.realtime)
+	routes.HandleFunc("GET /v1/workers", s.listWorkers)
+	routes.HandleFunc("GET /v1/sessions", s.listSessions)
+	routes.HandleFunc("GET /v1/runs", s.listRuns)
 	routes.HandleFunc("POST /v1/runs", s.createRun)
 	routes.HandleFunc("GET /v1/runs/{id}", s.onRun((*Run).serveRecord))
 	routes.HandleFunc("GET /v1/runs/{id}/events", s.onRun((*Run).serveEvents))

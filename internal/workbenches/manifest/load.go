@@ -23,6 +23,8 @@ var (
 	frontMatter  = regexp.MustCompile(`(?s)\A(---\n.*?\n)---(\n|\z)`)
 )
 
+var agentRunners = []string{"opencode", "pi", "claude-code"}
+
 // IsSlug reports whether name is lower-case words joined by dashes.
 func IsSlug(name string) bool { return slug.MatchString(name) }
 
@@ -80,12 +82,12 @@ func (c *checker) checkIdentity() {
 	_, err := semver.StrictNewVersion(c.Version)
 	c.require(err == nil, "version", "must be a semantic version, such as 1.0.0")
 	c.require(strings.TrimSpace(c.Name) != "", "name", "is required")
-	c.oneOf(c.Runner, "runner", "opencode", "pi", "claude-code", RunnerScript)
+	c.oneOf(c.Runner, "runner", append(slices.Clone(agentRunners), RunnerScript)...)
 }
 
 func (c *checker) checkModel() {
 	if c.Model == nil {
-		c.require(c.Runner == RunnerScript, "model", "is required, except for runner: script")
+		c.require(!slices.Contains(agentRunners, c.Runner), "model", "is required, except for runner: script")
 		return
 	}
 	c.require(modelID.MatchString(c.Model.ID), "model.id", "must look like lab/model")
