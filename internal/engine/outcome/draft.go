@@ -12,6 +12,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 
 	"wbbot/internal/engine/checkout"
 	"wbbot/internal/engine/redact"
@@ -92,8 +93,8 @@ func (d *Draft) Text(path string, limit int) string {
 		_, _ = d.copy(&meter{to: &content, limit: int64(limit) + 1<<20}, d.files[i])
 	}
 	content.Truncate(min(content.Len(), limit))
-	text, _ := manifest.Text(content.Bytes()) // what cannot be decoded is replaced
-	return text
+	text, _ := manifest.Text(content.Bytes()) // only a cut can make it fail
+	return strings.ToValidUTF8(text, "")
 }
 
 func (d *Draft) takePatch(ctx context.Context, box *sandbox.Box, base string) []checkout.File {

@@ -35,7 +35,7 @@ func New(values ...string) Secrets {
 
 // String redacts text.
 func (s Secrets) String(text string) string {
-	clean, _, _ := s.replace([]byte(text), true)
+	clean, _, _ := s.replace(nil, []byte(text), true)
 	return string(clean)
 }
 
@@ -68,8 +68,8 @@ func (s Secrets) tree(node any) any {
 	return node
 }
 
-// replace redacts text. Unless text is the last, it leaves as rest an end that may be the start of a secret.
-func (s Secrets) replace(text []byte, last bool) (clean, rest []byte, found bool) {
+// replace appends text, redacted, to clean. Unless text is the last, it leaves as rest an end that may be the start of a secret.
+func (s Secrets) replace(clean, text []byte, last bool) (_, rest []byte, found bool) {
 	starts := [256]bool{}
 	for _, secret := range s.values {
 		starts[secret[0]] = true
@@ -102,6 +102,7 @@ type Writer struct {
 	secrets Secrets
 	to      io.Writer
 	held    []byte
+	clean   []byte // reused from write to write
 }
 
 // Writer returns a writer that passes redacted text on to another.
@@ -111,15 +112,16 @@ func (w *Writer) Write(p []byte) (int, error) {
 	if len(w.secrets.values) == 0 {
 		return w.to.Write(p)
 	}
-	return len(p), w.pass(append(w.held, p...), false)
+	w.held = append(w.held, p...)
+	return len(p), w.pass(false)
 }
 
 // Flush ends the text, and writes what was held back.
-func (w *Writer) Flush() error { return w.pass(w.held, true) }
+func (w *Writer) Flush() error { return w.pass(true) }
 
-func (w *Writer) pass(text []byte, last bool) error {
-	clean, rest, found := w.secrets.replace(text, last)
-	w.held, w.Found = bytes.Clone(rest), w.Found || found
+func (w *Writer) pass(last bool) error {
+	clean, rest, found := w.secrets.replace(w.clean[:0], w.held, last)
+	w.clean, w.held, w.Found = clean, w.held[:copy(w.held, rest)], w.Found || found
 	_, err := w.to.Write(clean)
 	return err
 }

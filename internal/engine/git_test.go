@@ -1,0 +1,132 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"wbbot/internal/engine"
+)
+
+// repositories hands out folders and records what is published.
+type repositories struct {
+	mu        sync.Mutex
+	sources   map[string]engine.Source
+	published []engine.Publication
+	refusal   error
+}
+
+func (r *repositories) Source(_ context.Context, name string) (engine.Source, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	source, known := r.sources[name]
+	if !known {
+		return source, fmt.Errorf("%s is not known here", name)
+	}
+	return source, nil
+}
+
+func (r *repositories) Publish(_ context.Context, p engine.Publication) (engine.Published, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.published = append(r.published, p)
+	if p.Title == "" {
+		return engine.Published{}, r.refusal
+	}
+	return engine.Published{PullRequestNumber: 7, PullRequestURL: "https://example.com/pull/7"}, r.refusal
+}
+
+func (r *repositories) offer(name string, source engine.Source) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sources[name] = source
+}
+
+func (r *repositories) refuse(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.refusal = err
+}
+
+func (r *repositories) publications() []engine.Publication {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.published)
+}
+
+type repository struct {
+	t         testing.TB
+	name, dir string
+}
+
+// repository makes one with a commit of files, given as paths and contents in turn.
+func (w *world) repository(name string, files ...string) *repository {
+	r := &repository{w, name, w.TempDir()}
+	r.sh("git init -q -b main")
+	r.commit(files...)
+	w.repos.offer(name, engine.Source{URL: r.dir})
+	return r
+}
+
+func (r *repository) commit(files ...string) string {
+	for i := 0; i < len(files); i += 2 {
+		path := filepath.Join(r.dir, files[i])
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			r.t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(files[i+1]), 0o644); err != nil {
+			r.t.Fatal(err)
+		}
+	}
+	return r.sh("git add -A && git commit -q --allow-empty -m change && git rev-parse HEAD")
+}
+
+func (r *repository) sh(script string) string { return r.pipe("", script) }
+
+func (r *repository) pipe(stdin, script string) string {
+	r.t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = r.dir, strings.NewReader(stdin), r.t.Output()
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=octocat", "GIT_AUTHOR_EMAIL=octocat@example.com", "GIT_COMMITTER_NAME=octocat", "GIT_COMMITTER_EMAIL=octocat@example.com",
+	}
+	out, err := cmd.Output()
+	if err != nil {
+		r.t.Fatalf("%s: %v", script, err)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func contains(t testing.TB, got string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%.2000s", want, got)
+		}
+	}
+}
+
+func lacks(t testing.TB, got string, unwanted ...string) {
+	t.Helper()
+	for _, text := range unwanted {
+		if strings.Contains(got, text) {
+			t.Errorf("want no %q in:\n%.2000s", text, got)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"wbbot/internal/codereview"
+	"wbbot/internal/engine"
+	"wbbot/internal/engine/inside"
+	"wbbot/internal/store"
+)
+
+// TestMain lets the test binary stand in for wbbot inside runs.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "wbbot" {
+		syscall.Exit(wbbot(context.Background(), os.Args[1], os.Args[2:])) // under -race, os.Exit would first sleep for a second
+	}
+	os.Exit(m.Run())
+}
+
+// serve prints its address and key, and serves one repository until stdin closes.
+func serve(ctx context.Context, database, dir, runtime, name, source string) {
+	o := options(dir)
+	o.DB, o.Runtime, o.Logger = must(store.Open(ctx, database)), runtime, slog.Default()
+	o.Repositories = &repositories{sources: map[string]engine.Source{name: {URL: source}}}
+	e := must(engine.New(ctx, o))
+	fmt.Println(httptest.NewServer(e.Handler()).URL, e.ServerKey())
+	go func() { panic(e.Run(ctx)) }()
+	must(io.ReadAll(os.Stdin))
+}
+
+func wbbot(ctx context.Context, command string, args []string) int {
+	var err error
+	switch command {
+	case "code-review":
+		return codereview.Main(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+	case "serve":
+		serve(ctx, args[0], args[1], args[2], args[3], args[4])
+	case "ask":
+		var answer string
+		answer, err = inside.Ask(ctx, args[0], args[1:])
+		fmt.Println(answer)
+	case "permit":
+		var allowed bool
+		if allowed, err = inside.Permit(ctx, args[0], args[1]); err == nil && !allowed {
+			return 1
+		}
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 2
+	}
+	return 0
+}
