@@ -15,6 +15,7 @@ import (
 	"wbbot/internal/bot"
 	"wbbot/internal/ghapp"
 	"wbbot/internal/server"
+	"wbbot/internal/web"
 )
 
 func serveCommand() *cobra.Command {
@@ -31,7 +32,10 @@ func serveCommand() *cobra.Command {
 			defer listener.Close()
 			s.PublicURL = cmp.Or(s.PublicURL, config.LocalURL(listener.Addr().String()))
 			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-			return serve(cmd.Context(), s, listener, log, func(running) {
+			return serve(cmd.Context(), s, listener, log, func(up running) {
+				if up.setupLink != "" {
+					fmt.Fprintf(cmd.OutOrStdout(), "To create the GitHub App, open %s\n", up.setupLink)
+				}
 				fmt.Fprintf(cmd.OutOrStdout(), "wbbot %s is listening on %s\n", version(), config.LocalURL(listener.Addr().String()))
 			})
 		}),
@@ -40,7 +44,8 @@ func serveCommand() *cobra.Command {
 
 // running is a server that is up.
 type running struct {
-	bot *bot.Bot
+	bot       *bot.Bot
+	setupLink string // empty once there is an App
 }
 
 func serve(ctx context.Context, s config.Settings, listener net.Listener, log *slog.Logger, started func(running)) error {
@@ -76,6 +81,15 @@ func serve(ctx context.Context, s config.Settings, listener net.Listener, log *s
 	process.Ready, process.Parts = b.Ready, append(process.Parts, b.Run)
 	process.Routes.Handle("POST /webhooks/github", b.Webhook())
 	process.Routes.Handle("GET /metrics", b.Metrics())
-	started(running{b})
+	site, err := web.New(ctx, b)
+	if err != nil {
+		return err
+	}
+	process.Routes.Handle("/", site.Handler())
+	setupLink, err := site.SetupLink(ctx)
+	if err != nil {
+		return err
+	}
+	started(running{b, setupLink})
 	return process.Run(ctx, listener)
 }

@@ -41,5 +41,6 @@ func tryCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Base, "base", "", "the pull request's base (default: the main branch, or else the commit before the head)")
 	cmd.Flags().StringVar(&o.Head, "head", "", "the pull request's head (default: HEAD)")
 	cmd.Flags().StringVar(&o.Comment, "comment", try.DefaultComment, "the first comment")
+	cmd.Flags().BoolVar(&o.Web, "web", false, "serve the run pages, and keep them up until Ctrl-C")
 	return cmd
 }

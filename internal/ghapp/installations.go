@@ -3,6 +3,7 @@ package ghapp
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -88,16 +89,27 @@ func (a *App) Installations(ctx context.Context) ([]Installation, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := pages(everyPage, func(o github.ListOptions) ([]*github.Installation, *github.Response, error) {
-		return client.Apps.ListInstallations(ctx, &o)
-	})
 	var active []Installation
-	for _, in := range all {
-		if in.SuspendedAt == nil {
-			active = append(active, Installation{ID: in.GetID(), Account: in.GetAccount().GetLogin()})
+	for page := 1; ; page++ {
+		some, err := get[[]installationJSON](ctx, client, fmt.Sprintf("app/installations?per_page=%d&page=%d", pageSize, page))
+		for _, in := range some {
+			if in.SuspendedAt == nil {
+				active = append(active, in.installation())
+			}
+		}
+		if len(some) < pageSize {
+			return active, err
 		}
 	}
-	return active, err
+}
+
+type installationJSON struct {
+	github.Installation
+	Permissions Access `json:"permissions"`
+}
+
+func (in installationJSON) installation() Installation {
+	return Installation{in.GetID(), in.GetAccount().GetLogin(), in.Permissions}
 }
 
 // InstallationOn finds the installation that reaches a repository, or fails with [ErrNotInstalled].
@@ -106,14 +118,11 @@ func (a *App) InstallationOn(ctx context.Context, owner, name string) (Installat
 	if err != nil {
 		return Installation{}, err
 	}
-	in, err := get[struct {
-		github.Installation
-		Permissions Access `json:"permissions"`
-	}](ctx, client, "repos/"+owner+"/"+name+"/installation")
+	in, err := get[installationJSON](ctx, client, "repos/"+owner+"/"+name+"/installation")
 	if IsGone(err) {
 		err = ErrNotInstalled
 	}
-	return Installation{in.GetID(), in.GetAccount().GetLogin(), in.Permissions}, err
+	return in.installation(), err
 }
 
 // Installed is a repository that an installation reaches.

@@ -174,7 +174,11 @@ func (r Repo) Owns(ctx context.Context, defaultBranch, commit string) (bool, err
 // MayChangeWorkflows reports whether the installation has the Workflows permission.
 func (r Repo) MayChangeWorkflows(ctx context.Context) (bool, error) {
 	in, err := r.app.InstallationOn(ctx, r.Owner, r.Name)
-	return in.Access["workflows"] == "write", err
+	may := in.Access["workflows"] == "write"
+	if may { // a token from before it was granted would lack it
+		r.app.installations.Delete(r.InstallationID)
+	}
+	return may, err
 }
 
 // BotLogin is the account that the App writes as.

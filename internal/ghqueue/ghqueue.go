@@ -183,10 +183,10 @@ func (q *Queue) record(ctx context.Context, key string) (record, error) {
 	return r, err
 }
 
-// Backlog counts the writes that wait, and says since when the oldest urgent or normal one has.
+// Backlog counts the writes that wait, and says since when the oldest has, progress aside.
 func (q *Queue) Backlog(ctx context.Context) (writes int, since time.Time, err error) {
 	var turn sql.NullInt64
-	err = q.db.QueryRowContext(ctx, `SELECT COUNT(*), MIN(CASE WHEN priority < $1 THEN turn END) FROM github_writes WHERE pending`,
+	err = q.db.QueryRowContext(ctx, `SELECT COUNT(*), MIN(CASE WHEN priority <> $1 THEN turn END) FROM github_writes WHERE pending`,
 		Progress).Scan(&writes, &turn)
 	if turn.Valid {
 		since = time.Unix(0, turn.Int64)

@@ -136,6 +136,18 @@ func compareCommits(c *call) reply {
 	return ok(comparison)
 }
 
+func listBranchesAtCommit(c *call) reply {
+	names, err := c.repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", c.PathValue("sha"), "refs/heads")
+	if err != nil {
+		return notFound()
+	}
+	branches := []*github.BranchCommit{}
+	for name := range strings.FieldsSeq(names) {
+		branches = append(branches, &github.BranchCommit{Name: &name})
+	}
+	return ok(branches)
+}
+
 func diffReply(r *Repo, base, head string) reply {
 	diff, err := r.diff(base, head)
 	if err != nil {
@@ -145,7 +157,7 @@ func diffReply(r *Repo, base, head string) reply {
 }
 
 func (r *Repo) comparisonJSON(base, head, mergeBase string) (*github.CommitsComparison, error) {
-	const maxListed = 250
+	const maxListed, maxFiles = 250, 300
 	counts, err := r.git("rev-list", "--left-right", "--count", base+"..."+head)
 	if err != nil {
 		return nil, err
@@ -169,6 +181,13 @@ func (r *Repo) comparisonJSON(base, head, mergeBase string) (*github.CommitsComp
 	}
 	if view.MergeBaseCommit, err = r.readCommitJSON(mergeBase); err != nil {
 		return nil, err
+	}
+	files, err := parseDiff(r.diff(base, head))
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files[:min(len(files), maxFiles)] {
+		view.Files = append(view.Files, fileJSON(file))
 	}
 	commits, err := r.log("--reverse", "-n", strconv.Itoa(maxListed), base+".."+head)
 	for _, c := range commits {

@@ -17,7 +17,7 @@ type graphVariables struct {
 	Number                 int
 }
 
-var graphField = regexp.MustCompile(`\b(minimizeComment|resolveReviewThread|reviewThreads)\s*\(([^)]*)`)
+var graphField = regexp.MustCompile(`\b(addReaction|minimizeComment|resolveReviewThread|reviewThreads)\s*\(([^)]*)`)
 
 func graphError(kind, message string) reply {
 	return ok(object{"data": nil, "errors": []object{{"type": kind, "message": message}}})
@@ -34,9 +34,11 @@ func serveGraphQL(c *call) reply {
 	field := graphField.FindStringSubmatch(input.Query)
 	switch {
 	case field == nil:
-		return graphError("UNSUPPORTED", "localhub knows only reviewThreads, minimizeComment and resolveReviewThread.")
+		return graphError("UNSUPPORTED", "localhub knows only reviewThreads, addReaction, minimizeComment and resolveReviewThread.")
 	case field[1] == "reviewThreads":
 		return c.reviewThreads(input.Variables, field[2])
+	case field[1] == "addReaction":
+		return c.setFlag(input.Variables.ID, (*Thread).reactedFlag, object{field[1]: object{"clientMutationId": nil}})
 	case field[1] == "minimizeComment":
 		return c.setFlag(input.Variables.ID, (*Thread).minimizedFlag,
 			object{field[1]: object{"clientMutationId": nil, "minimizedComment": object{"isMinimized": true}}})
@@ -51,6 +53,13 @@ func (t *Thread) minimizedFlag(id string) *bool {
 	}
 	if r := find(t.reviews, func(r *Review) bool { return r.nodeID() == id }); r != nil {
 		return &r.Minimized
+	}
+	return nil
+}
+
+func (t *Thread) reactedFlag(id string) *bool {
+	if r := find(t.reviews, func(r *Review) bool { return r.nodeID() == id }); r != nil {
+		return &r.Reacted
 	}
 	return nil
 }

@@ -67,6 +67,7 @@ func getPull(c *call) reply {
 		return serverError(err)
 	}
 	view := c.thread.pullJSON()
+	view.Comments, view.ReviewComments = new(len(conversation.of(c.thread))), new(len(review.of(c.thread)))
 	view.ChangedFiles = new(strings.Count(names, "\x00"))
 	return ok(view)
 }

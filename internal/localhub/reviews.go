@@ -20,6 +20,7 @@ type Review struct {
 	CommitID    string
 	SubmittedAt time.Time
 	Minimized   bool
+	Reacted     bool // the App has added an emoji
 }
 
 // ByApp reports whether the App wrote the review.

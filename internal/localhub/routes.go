@@ -93,6 +93,7 @@ func (r router) threadRoutes() {
 func (r router) codeRoutes() {
 	r.repo("GET", "/compare/{range...}", compareCommits, contents)
 	r.repo("GET", "/commits/{ref...}", getCommit, contents)
+	r.repo("GET", "/commits/{sha}/branches-where-head", listBranchesAtCommit, contents)
 	r.repo("GET", "/contents/{path...}", getContents, contents)
 	r.repo("GET", "/rules/branches/{branch...}", listBranchRules, metadata)
 

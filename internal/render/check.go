@@ -40,6 +40,8 @@ func (p Page) Check(run *thread.Run) ghapp.Check {
 // conclusion keeps red for a run that broke. Findings are advice, and block no merge.
 func conclusion(run *thread.Run) string {
 	switch standing := run.Standing(); {
+	case run.Quiet && run.Stop.Reason == thread.Refused: // a spent budget is not the pull request's fault
+		return "neutral"
 	case standing == thread.IsFailed:
 		return "failure"
 	case run.Stop.Reason == thread.OverTime:

@@ -49,7 +49,7 @@ func (t *step) advance(ctx context.Context, run *thread.Run) error {
 		}
 		t.callPlatform(ctx, run, t.flush)
 	}
-	if run.AwaitsCost {
+	if !run.CostDue.IsZero() {
 		t.askCost(ctx, run)
 	}
 	t.expire(run)
@@ -156,8 +156,9 @@ func (t *step) askCost(ctx context.Context, run *thread.Run) {
 	if record, err := t.Platform.Run(ctx, run.PlatformID); err == nil {
 		run.State.Settle(record)
 	}
-	_, known := run.State.Usage.Cost()
-	if run.AwaitsCost = !known && t.Now().Sub(run.State.EndedAt) < costPatience; run.AwaitsCost {
+	if _, known := run.State.Usage.Cost(); known || t.Now().After(run.CostDue) {
+		run.CostDue = time.Time{}
+	} else {
 		t.wakeAt(t.Now().Add(pollEvery))
 	}
 }

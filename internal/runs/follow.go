@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,7 +33,8 @@ func (t *step) follow(ctx context.Context, run *thread.Run) error {
 	case run.State.Status.Terminal():
 		t.end(run)
 	case !run.State.StartedAt.IsZero():
-		run.Minutes = int(t.Now().Sub(run.State.StartedAt).Minutes())
+		run.Began = cmp.Or(run.Began, t.Now())
+		run.Minutes = int(t.Now().Sub(run.Began).Minutes())
 	}
 	return nil
 }

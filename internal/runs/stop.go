@@ -59,7 +59,7 @@ func (t *step) closeRequests(run *thread.Run) {
 // end takes note that the platform has ended a run, and sends for its outcome.
 func (t *step) end(run *thread.Run) {
 	run.Phase = thread.Finishing
-	outOfTime := !run.State.StartedAt.IsZero() && !run.State.EndedAt.Before(lastCall(run))
+	outOfTime := !run.State.StartedAt.IsZero() && run.State.EndedAt.Sub(run.State.StartedAt) >= lastCall(run)
 	switch {
 	case run.Completed():
 		t.closeRequests(run)
@@ -72,28 +72,29 @@ func (t *step) end(run *thread.Run) {
 	default:
 		t.closeRequests(run)
 	}
-	_, known := run.State.Usage.Cost()
-	run.AwaitsCost = !known && run.Charge() > 0
+	if _, known := run.State.Usage.Cost(); !known && run.Charge() > 0 {
+		run.CostDue = t.Now().Add(costPatience)
+	}
 	t.log.Info("a run ended", "run", run.ID, "status", run.State.Status)
 	t.sendErrand(thread.Errand{Key: "finish/" + run.ID, Kind: thread.Finish, Run: run.Tag, ProtectedPaths: run.Rules.ProtectedPaths})
 }
 
-// lastCall is when a run's time is so nearly out that an answer would come too late.
-func lastCall(run *thread.Run) time.Time {
+// lastCall is how long a run can go before its time is so nearly out that an answer would come too late.
+func lastCall(run *thread.Run) time.Duration {
 	limit := time.Duration(run.Rules.MaxMinutes) * time.Minute
-	return run.State.StartedAt.Add(limit - min(limit/4, time.Minute))
+	return limit - min(limit/4, time.Minute)
 }
 
 // enforce stops a live run that has passed a limit, and parks one that waits too long.
 func (t *step) enforce(run *thread.Run) {
-	if run.Stop.Reason != "" || run.State.StartedAt.IsZero() {
+	if run.Stop.Reason != "" || run.Began.IsZero() {
 		return
 	}
-	overtime := run.State.StartedAt.Add(time.Duration(run.Rules.MaxMinutes)*time.Minute + overtimeGrace)
+	overtime := run.Began.Add(time.Duration(run.Rules.MaxMinutes)*time.Minute + overtimeGrace)
 	var park time.Time
 	for _, request := range run.Requests {
 		if request.IsOpen() {
-			park = reconcile.Earliest(park, reconcile.Earliest(request.AskedAt.Add(run.Rules.ParkAfter), lastCall(run)))
+			park = reconcile.Earliest(park, reconcile.Earliest(request.AskedAt.Add(run.Rules.ParkAfter), run.Began.Add(lastCall(run))))
 		}
 	}
 	switch cost, _ := run.State.Usage.Cost(); {

@@ -49,14 +49,16 @@ type Run struct {
 	Launch     *workbenches.RunRequest `json:"launch,omitempty"`
 	PlatformID string                  `json:"platform_id,omitempty"`
 	State      workbenches.State       `json:"state"`
-	Minutes    int                     `json:"minutes,omitempty"` // elapsed, while it is live
-	Requests   []*Request              `json:"requests,omitempty"`
-	Outbox     []Message               `json:"outbox,omitempty"`
-	LastSteer  Origin                  `json:"last_steer,omitzero"` // whom to tell if it is rejected
-	Trouble    Trouble                 `json:"trouble,omitzero"`
-	Stop       Stop                    `json:"stop,omitzero"`
-	// AwaitsCost is set while the platform may still say what an ended run cost.
-	AwaitsCost bool `json:"awaits_cost,omitempty"`
+	// Began is when the bot saw it start. Deadlines go by that, as the platform has a clock of its own.
+	Began     time.Time  `json:"began,omitzero"`
+	Minutes   int        `json:"minutes,omitempty"` // elapsed, while it is live
+	Requests  []*Request `json:"requests,omitempty"`
+	Outbox    []Message  `json:"outbox,omitempty"`
+	LastSteer Origin     `json:"last_steer,omitzero"` // whom to tell if it is rejected
+	Trouble   Trouble    `json:"trouble,omitzero"`
+	Stop      Stop       `json:"stop,omitzero"`
+	// CostDue is set while the platform may still say what an ended run cost.
+	CostDue time.Time `json:"cost_due,omitzero"`
 
 	Outcome  *Outcome  `json:"outcome,omitempty"`
 	Review   *Review   `json:"review,omitempty"`
@@ -170,7 +172,7 @@ func (r *Run) Unfinished() bool { return !r.Ended() || r.IsParked() }
 
 // Active reports whether the bot has anything left to do for the run unasked.
 func (r *Run) Active() bool {
-	return r.Phase != Done || r.NeedsPerson() || r.AwaitsCost || len(r.Outbox) > 0
+	return r.Phase != Done || r.NeedsPerson() || !r.CostDue.IsZero() || len(r.Outbox) > 0
 }
 
 // HasPatch reports whether the run is known to have changed files.

@@ -33,7 +33,7 @@ type player struct {
 func (p *player) play(ctx context.Context) error {
 	p.screen.note(p.caption)
 	if p.Web {
-		p.screen.note("The run's pages are at " + p.bot.Settings.PublicURL + " (sign in as " + you + ").")
+		p.screen.note("The run's pages are at " + p.bot.Settings.PublicURL + ". Signing in needs no password.")
 	}
 	p.lines = readLines(ctx, p.Stdin)
 	for comment := p.Comment; ; {

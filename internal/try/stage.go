@@ -18,6 +18,7 @@ import (
 
 const (
 	owner      = "acme"
+	webLogin   = "octocat" // whom the stand-in signs in unless told otherwise
 	headBranch = "try"
 )
 
@@ -47,7 +48,6 @@ func setStage(ctx context.Context, hub *localhub.Hub, o Options) (s stage, err e
 }
 
 func (s *stage) openPull(title string) (err error) {
-	s.repo.Grant(you, localhub.Admin)
 	s.thread, err = s.repo.OpenPull(localhub.NewPull{Author: you, Title: title, Head: headBranch})
 	s.caption = fmt.Sprintf("Pull request in %s: %s", s.repo.FullName(), title)
 	return err
@@ -80,7 +80,6 @@ func importStage(ctx context.Context, hub *localhub.Hub, dir, baseRef, headRef s
 	}
 	title = cmp.Or(markdown.OneLine(title, 200), "A change")
 	if base == "" {
-		s.repo.Grant(you, localhub.Admin)
 		s.thread, s.caption = s.repo.OpenIssue(you, title, ""), "There is only one commit, so this is an issue in "+s.repo.FullName()
 		return s, nil
 	}

@@ -62,6 +62,8 @@ func Play(ctx context.Context, o Options) error {
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
+	s.repo.Grant(you, localhub.Admin)
+	s.repo.Grant(webLogin, localhub.Read)
 	data := filepath.Join(dir, "server")
 	defer os.RemoveAll(data)
 	return serve(ctx, hub, data, o, func(ctx context.Context, b *bot.Bot) error {

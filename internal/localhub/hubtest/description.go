@@ -153,6 +153,9 @@ func (d *description) resolve(ref *openapi3.SchemaRef, dir direction, closed boo
 		}
 	}
 	merge(s)
+	if repo := s.Properties["repo"]; repo != nil && s.Properties["sha"] != nil {
+		repo.Value.Nullable = true // a pull request outlives its fork, though the description says otherwise
+	}
 	if dir == answer {
 		s.Required = nil
 	}

@@ -1,0 +1,47 @@
+package ghapp
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// NeededAccess is the least that the App must be allowed. Workflows is optional.
+var NeededAccess = Access{
+	"metadata":      "read",  // who may command the bot
+	"contents":      "write", // commits
+	"pull_requests": "write",
+	"issues":        "write",
+	"checks":        "write",
+	"actions":       "read", // the logs of failed jobs
+}
+
+// NeededEvents are those that the App must subscribe to. GitHub sends the ones about checks and installations unasked.
+var NeededEvents = []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push"}
+
+// Lacks lists the needed permissions that a does not give, as "name: level".
+func (a Access) Lacks() (lacking []string) {
+	for _, name := range slices.Sorted(maps.Keys(NeededAccess)) {
+		if needed := NeededAccess[name]; a[name] != needed && a[name] != "write" {
+			lacking = append(lacking, fmt.Sprintf("%s: %s", name, needed))
+		}
+	}
+	return lacking
+}
+
+// CanCall reports whether GitHub could deliver to an address, by its looks. An Enterprise Server may well reach a private one.
+func (a *App) CanCall(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	host := strings.ToLower(parsed.Hostname())
+	ip, notIP := netip.ParseAddr(host)
+	local := host == "localhost" || strings.HasSuffix(host, ".localhost") || ip.IsLoopback() || ip.IsUnspecified()
+	private := ip.IsPrivate() || ip.IsLinkLocalUnicast() || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal") ||
+		notIP != nil && !strings.Contains(host, ".")
+	return !local && (!private || a.web.Host != "github.com")
+}

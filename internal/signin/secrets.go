@@ -1,0 +1,70 @@
+package signin
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"embed"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"wbbot/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// secrets keeps sessions and passes in the database, where every replica finds them. It is an scs.Store.
+type secrets struct{ db *store.DB }
+
+func digest(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+func (s secrets) Find(secret string) (data []byte, found bool, err error) {
+	err = s.db.QueryRowContext(context.Background(), `SELECT data FROM web_sessions WHERE digest = $1 AND expires_at > $2`,
+		digest(secret), time.Now().UnixMilli()).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, false, nil
+	}
+	return data, err == nil, err
+}
+
+func (s secrets) Commit(secret string, data []byte, expiry time.Time) error {
+	return s.db.Tx(context.Background(), func(tx *sql.Tx) error {
+		if _, err := tx.Exec(`DELETE FROM web_sessions WHERE expires_at < $1`, time.Now().UnixMilli()); err != nil {
+			return err
+		}
+		_, err := tx.Exec(`INSERT INTO web_sessions (digest, data, expires_at) VALUES ($1, $2, $3)
+			ON CONFLICT (digest) DO UPDATE SET data = $2, expires_at = $3`, digest(secret), data, expiry.UnixMilli())
+		return err
+	})
+}
+
+func (s secrets) Delete(secret string) error {
+	return s.db.Tx(context.Background(), func(tx *sql.Tx) error {
+		_, err := tx.Exec(`DELETE FROM web_sessions WHERE digest = $1`, digest(secret))
+		return err
+	})
+}
+
+// Purpose is what a pass is good for.
+type Purpose string
+
+// IssuePass returns a secret that any replica will honour for a purpose, for a while.
+func (g *Gate) IssuePass(purpose Purpose, validFor time.Duration) (string, error) {
+	pass := rand.Text()
+	return pass, g.secrets.Commit(passKey(purpose, pass), []byte(purpose), time.Now().Add(validFor))
+}
+
+// Honours reports whether pass was issued for the purpose, and is still good.
+func (g *Gate) Honours(purpose Purpose, pass string) (bool, error) {
+	_, found, err := g.secrets.Find(passKey(purpose, pass))
+	return found, err
+}
+
+// No cookie can hold a line end, so no pass can be taken for a session.
+func passKey(purpose Purpose, pass string) string { return string(purpose) + "\n" + pass }

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+
+	"wbbot/internal/workbenches"
+)
+
+func (s *Site) patch(v *visit, run placed) error {
+	if !run.HasPatch() {
+		return errNotFound
+	}
+	patch, err := s.Platform.Changes(v.Context(), run.PlatformID)
+	if errors.Is(err, workbenches.ErrNoOutcome) {
+		return errNotFound
+	} else if err != nil {
+		return err
+	}
+	workbenches.ServeFile(v.w, v.Request, "changes.patch", "text/x-diff", bytes.NewReader(patch))
+	return nil
+}
+
+func (s *Site) returned(v *visit, run placed) ([]workbenches.OutcomeFile, error) {
+	if run.Outcome == nil || run.Outcome.ReturnedCount == 0 {
+		return nil, nil
+	}
+	files, err := s.Platform.OutcomeFiles(v.Context(), run.PlatformID)
+	if errors.Is(err, workbenches.ErrNoOutcome) {
+		return nil, nil
+	}
+	return files, err
+}
+
+// returnedFile passes on a file whose own address would need the platform's key.
+func (s *Site) returnedFile(v *visit, run placed) error {
+	files, err := s.returned(v, run)
+	i := slices.IndexFunc(files, func(f workbenches.OutcomeFile) bool { return f.Path == v.PathValue("path") })
+	if i < 0 {
+		return cmp.Or[error](err, errNotFound)
+	}
+	// On disk, so that a large one costs no memory and a Range can be served.
+	spool, err := os.CreateTemp("", "wbbot-file-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := errors.Join(os.Remove(spool.Name()), s.Platform.CopyOutcomeFile(v.Context(), spool, run.PlatformID, files[i].Path)); err != nil {
+		return err
+	}
+	workbenches.ServeFile(v.w, v.Request, files[i].Path, files[i].MediaType, spool)
+	return nil
+}

@@ -1,0 +1,139 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"wbbot/internal/budget"
+	"wbbot/internal/markdown"
+	"wbbot/internal/render"
+	"wbbot/internal/thread"
+	"wbbot/internal/threaddb"
+)
+
+const (
+	runsPerPage = 50
+	chartDays   = 30
+)
+
+type runList struct {
+	Filter       threaddb.Filter
+	RepoName     string
+	Repos        []thread.Repo
+	Workbenches  []string
+	Standings    []thread.Standing
+	Waiting, All []placed
+	Older        string // the query of the next page
+	Chart        chart
+}
+
+// readable lists the repositories of the viewer's that the bot knows.
+func (s *Site) readable(v *visit) (repos []thread.Repo, byID map[int64]thread.Repo, err error) {
+	repos, err = s.Threads.Repos(v.Context())
+	byID = map[int64]thread.Repo{}
+	for _, id := range v.viewer.RepoIDs {
+		byID[id] = thread.Repo{}
+	}
+	return slices.DeleteFunc(repos, func(repo thread.Repo) bool {
+		_, can := byID[repo.ID]
+		if can {
+			byID[repo.ID] = repo
+		}
+		return !can
+	}), byID, err
+}
+
+func (s *Site) runList(v *visit) error {
+	repos, byID, err := s.readable(v)
+	if err != nil {
+		return err
+	}
+	list := runList{Repos: repos, RepoName: v.FormValue("repo"), Standings: thread.Standings, Filter: threaddb.Filter{Limit: runsPerPage + 1}}
+	for _, repo := range repos {
+		if list.RepoName == "" || list.RepoName == repo.FullName() {
+			list.Filter.RepoIDs = append(list.Filter.RepoIDs, repo.ID)
+		}
+	}
+	if list.Workbenches, err = s.Threads.Workbenches(v.Context(), list.Filter.RepoIDs); err != nil {
+		return err
+	}
+	list.Filter.Standing, list.Filter.Workbench = thread.Standing(markdown.OneLine(v.FormValue("state"), 20)), markdown.OneLine(v.FormValue("workbench"), 200)
+	skip, _ := strconv.ParseUint(v.FormValue("skip"), 10, 24)
+	list.Filter.Offset = int(skip)
+	runs, err := s.Threads.List(v.Context(), list.Filter)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs[:min(len(runs), runsPerPage)] {
+		if p := (placed{run, byID[run.Thread.RepoID]}); run.NeedsPerson() {
+			list.Waiting = append(list.Waiting, p)
+		} else {
+			list.All = append(list.All, p)
+		}
+	}
+	if query := v.URL.Query(); len(runs) > runsPerPage {
+		query.Set("skip", strconv.Itoa(list.Filter.Offset+runsPerPage))
+		list.Older = "/?" + query.Encode()
+	}
+	first := s.Now().UTC().AddDate(0, 0, 1-chartDays)
+	days, err := s.Ledger.Days(v.Context(), list.Filter.RepoIDs, first)
+	if list.Chart = newChart(first, days); err != nil {
+		return err
+	}
+	return show(s, v, http.StatusOK, "runs.html", "Runs", list)
+}
+
+// chart is cost by day, in a box 100 high with a bar every 10.
+type chart struct {
+	Bars        []bar
+	Total, Most float64
+	First, Last string
+}
+
+type bar struct {
+	X, Y, Height float64
+	Label        string
+}
+
+func newChart(first time.Time, days []budget.Total) chart {
+	const dayLabel = "2 Jan"
+	c := chart{First: first.Format(dayLabel), Last: first.AddDate(0, 0, chartDays-1).Format(dayLabel)}
+	byDay := map[string]budget.Total{}
+	for _, day := range days {
+		byDay[day.Name], c.Total, c.Most = day, c.Total+day.Spent.USD(), max(c.Most, day.Spent.USD())
+	}
+	for i := range chartDays {
+		date := first.AddDate(0, 0, i)
+		day, height := byDay[date.Format(time.DateOnly)], 1.5
+		if c.Most > 0 {
+			height = max(height, 100*day.Spent.USD()/c.Most)
+		}
+		c.Bars = append(c.Bars, bar{float64(10 * i), 100 - height, height, fmt.Sprintf("%s: %s", date.Format(dayLabel), render.USD(day.Spent.USD()))})
+	}
+	return c
+}
+
+type placedSchedule struct {
+	thread.Schedule
+	Repo thread.Repo
+}
+
+func (s *Site) scheduleList(v *visit) error {
+	_, byID, err := s.readable(v)
+	if err != nil {
+		return err
+	}
+	schedules, err := s.Schedules.List(v.Context(), v.viewer.RepoIDs...)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(schedules, func(a, b thread.Schedule) int { return a.Next.Compare(b.Next) })
+	list := make([]placedSchedule, len(schedules))
+	for i, schedule := range schedules {
+		list[i] = placedSchedule{schedule, byID[schedule.RepoID]}
+	}
+	return show(s, v, http.StatusOK, "schedules.html", "Schedules", list)
+}

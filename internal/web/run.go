@@ -1,0 +1,66 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"wbbot/internal/command"
+	"wbbot/internal/thread"
+	"wbbot/internal/workbenches"
+)
+
+type runPage struct {
+	placed
+	Timeline timeline
+	Diff     diff
+	Files    []workbenches.OutcomeFile
+	// Trouble says what the platform did not give.
+	Trouble string
+}
+
+// Live reports whether the page should keep asking for news.
+func (p runPage) Live() bool { return p.Phase != thread.Done || p.IsParked() || p.Timeline.More }
+
+// Reply is the comment that chooses an option of a lone question.
+func (runPage) Reply(request *thread.Request, question workbenches.Question, option int) string {
+	reply := command.OptionReply(question.Options, option)
+	if len(request.Asked.Questions) > 1 {
+		return reply
+	}
+	return fmt.Sprintf("/wb answer q%d %s", request.Tag, reply)
+}
+
+func (s *Site) loadRun(v *visit, run placed, after int64) (p runPage) {
+	p.placed = run
+	if run.PlatformID == "" {
+		return p
+	}
+	var err error
+	if p.Timeline, err = readTimeline(v.Context(), s.Platform, run.PlatformID, after); err != nil {
+		s.Log.Warn("cannot read a run's events for its page", "run", run.ID, "error", err)
+		p.Trouble = "The platform did not give the run's events."
+	}
+	return p
+}
+
+func (s *Site) runPage(v *visit, run placed) error {
+	p := s.loadRun(v, run, 0)
+	if run.HasPatch() {
+		patch, err := s.Platform.Changes(v.Context(), run.PlatformID)
+		if p.Diff = newDiff(patch); err != nil {
+			p.Trouble = "The platform did not give the run's patch."
+		}
+	}
+	var err error
+	if p.Files, err = s.returned(v, run); err != nil {
+		p.Trouble = "The platform did not give the run's files."
+	}
+	return show(s, v, http.StatusOK, "run.html", fmt.Sprintf("r%d in %s#%d", run.Tag, run.Repo.FullName(), run.Thread.Number), p)
+}
+
+// runUpdate is the part of a run's page that changes, with the timeline from a cursor on.
+func (s *Site) runUpdate(v *visit, run placed) error {
+	after, _ := strconv.ParseUint(v.FormValue("after"), 10, 62)
+	return execute(v, http.StatusOK, s.pages["run.html"].Lookup("update"), s.loadRun(v, run, int64(after)))
+}

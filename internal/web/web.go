@@ -1,0 +1,143 @@
+// Package web serves the set-up, and the pages of runs and schedules.
+//
+// Pages are rendered on the server and load nothing from elsewhere. Someone sees
+// a run only if GitHub lets them read its repository; otherwise it does not exist.
+// Whatever an agent wrote is shown as text.
+package web
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+
+	"wbbot/internal/bot"
+	"wbbot/internal/ghapp"
+	"wbbot/internal/signin"
+)
+
+//go:embed templates static
+var files embed.FS
+
+// Site is the web pages of one bot.
+type Site struct {
+	*bot.Bot
+	gate  *signin.Gate
+	pages map[string]*template.Template
+}
+
+// New prepares the pages.
+func New(ctx context.Context, b *bot.Bot) (*Site, error) {
+	gate, err := signin.Open(ctx, b.DB, b.GitHub, b.Settings.PublicURL, b.Now)
+	if err != nil {
+		return nil, err
+	}
+	s := &Site{Bot: b, gate: gate, pages: map[string]*template.Template{}}
+	names, err := fs.Glob(files, "templates/*.html")
+	for _, name := range names {
+		s.pages[path.Base(name)] = template.Must(template.New("").Funcs(s.helpers()).ParseFS(files, "templates/layout.html", name))
+	}
+	return s, err
+}
+
+// Handler serves every route that is not the API's.
+func (s *Site) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/{name}", http.FileServerFS(files))
+	for pattern, handle := range map[string]func(*visit) error{
+		"GET /setup":                     s.setup,
+		"GET /setup/created":             s.appCreated,
+		"GET /setup/installed":           s.appInstalled,
+		"GET /auth/signin":               s.signIn,
+		"GET " + signin.CallbackPath:     s.signedIn,
+		"POST /auth/signout":             s.signOut,
+		"GET /{$}":                       s.private(s.runList),
+		"GET /schedules":                 s.private(s.scheduleList),
+		"GET /runs/{id}":                 s.ofRun(s.runPage),
+		"GET /runs/{id}/live":            s.ofRun(s.runUpdate),
+		"GET /runs/{id}/patch":           s.ofRun(s.patch),
+		"GET /runs/{id}/files/{path...}": s.ofRun(s.returnedFile),
+		"/":                              func(*visit) error { return errNotFound },
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(&visit{Request: r, w: w}, handle) })
+	}
+	policy := "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; frame-ancestors 'none'; form-action 'self' " + s.GitHub.WebURL()
+	protected := http.NewCrossOriginProtection().Handler(s.gate.Wrap(mux))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		protected.ServeHTTP(w, r)
+	})
+}
+
+// visit is one request, and who made it.
+type visit struct {
+	*http.Request
+	w      http.ResponseWriter
+	viewer signin.Viewer
+}
+
+func (v *visit) redirect(to string) error {
+	http.Redirect(v.w, v.Request, to, http.StatusSeeOther)
+	return nil
+}
+
+// notice is a page that only says something. As an error, it is the page to answer with.
+type notice struct {
+	status      int
+	Title, Text string
+	Link, Label string
+}
+
+func (n *notice) Error() string { return n.Title }
+
+var errNotFound = &notice{http.StatusNotFound, "Not found", "There is nothing here, or nothing that you have access to.", "/", "See your runs"}
+
+func (s *Site) answer(v *visit, handle func(*visit) error) {
+	err := handle(v)
+	told, isNotice := errors.AsType[*notice](err)
+	switch {
+	case err == nil || v.Context().Err() != nil:
+		return
+	case isNotice:
+	case errors.Is(err, ghapp.ErrSignedOut):
+		told = signInNotice(v)
+	case errors.Is(err, ghapp.ErrNoApp):
+		told = &notice{status: http.StatusOK, Title: "Almost there",
+			Text: "wbbot is running, but has no GitHub App yet. Open the set-up link that it printed when it started."}
+	default:
+		s.Log.Error("cannot serve a page", "route", v.Pattern, "error", ghapp.Message(err))
+		told = &notice{status: http.StatusBadGateway, Title: "Something went wrong", Text: "The server's log says what. Try again in a moment."}
+	}
+	if err := show(s, v, told.status, "notice.html", told.Title, told); err != nil {
+		http.Error(v.w, told.Title, told.status)
+	}
+}
+
+// page is what every template is given.
+type page[Content any] struct {
+	Title, Path, Login string
+	Content            Content
+}
+
+func show[Content any](s *Site, v *visit, status int, name, title string, content Content) error {
+	return execute(v, status, s.pages[name].Lookup("layout"), page[Content]{title, v.URL.Path, v.viewer.Login, content})
+}
+
+func execute[Data any](v *visit, status int, t *template.Template, data Data) error {
+	var html bytes.Buffer
+	if err := t.Execute(&html, data); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(status)
+	_, _ = html.WriteTo(v.w) // nothing can be said to a browser that has gone
+	return nil
+}
