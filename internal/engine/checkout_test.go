@@ -100,7 +100,7 @@ func TestRefsAreFetchedWithCredentials(t *testing.T) {
 		return s.launch(request)
 	}
 	runs := map[*run]string{}
-	for ref, commit := range map[string]string{"": tip, "main": tip, "v1": first, "機能/a+b": first, fork: fork, first: first} {
+	for ref, commit := range map[string]string{"": tip, "main": tip, "v1": first, "機能/a+b": first, fork: fork, first: first, first[:7]: first} {
 		runs[on(repo.name, ref)] = commit
 	}
 	for r, commit := range runs {
@@ -108,6 +108,7 @@ func TestRefsAreFetchedWithCredentials(t *testing.T) {
 		equal(t, []string{final.Text, final.Revision}, []string{commit + "\n", commit})
 	}
 	contains(t, on(repo.name, "absent").ends(wb.StatusFailed).Error, "fetch absent of acme/app", "couldn't find remote ref")
+	contains(t, on(repo.name, "0000000").ends(wb.StatusFailed).Error, "nor the start of exactly one commit")
 	contains(t, on("acme/unknown", "").ends(wb.StatusFailed).Error, "is not known here")
 	lacks(t, on("acme/locked", "").ends(wb.StatusFailed).Error, "wrong-token")
 	s.stop()

@@ -66,6 +66,7 @@ type Options struct {
 	Slots        int    // runs at once; by default one per CPU
 	Runtime      string
 	SandboxPaths []string
+	Limits       sandbox.Limits // each has a default
 	Drain        time.Duration
 	Executable   string            // on a run's PATH as wbbot
 	Secrets      map[string]string // by the name in a manifest's env
@@ -109,6 +110,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 		Machine: machine, Dir: dir, Slots: cmp.Or(o.Slots, runtime.NumCPU()), Drain: o.Drain,
 		Ledger: runs, Registry: catalog, Outcomes: outcomes, Repositories: o.Repositories, Logger: o.Logger,
 	}}
+	e.worker.Chores = func(ctx context.Context) error { return keyStore.RenewForServer(ctx, e.serverKey) }
 	e.handler = (&api.Server{
 		Org: o.Org, PublicURL: strings.TrimRight(o.PublicURL, "/"), Sandboxed: machine.Sandbox.Confined,
 		Keys: keyStore, Registry: catalog, Ledger: runs, Outcomes: outcomes, Check: machine.Check, Stopped: e.stopped, Logger: o.Logger,
@@ -136,7 +138,7 @@ func newMachine(ctx context.Context, o Options, dir string) (*worker.Machine, er
 		return nil, err
 	}
 	machine := &worker.Machine{
-		Sandbox: sandbox.Config{Confined: o.Runtime == RuntimeSandbox, Paths: o.SandboxPaths, Executable: executable},
+		Sandbox: sandbox.Config{Confined: o.Runtime == RuntimeSandbox, Paths: o.SandboxPaths, Executable: executable, Limits: o.Limits.OrDefaults()},
 		Runners: map[string]runner.Runner{manifest.RunnerScript: script.Runner{}},
 		Secrets: o.Secrets,
 	}
@@ -184,4 +186,16 @@ func (e *Engine) Prune(ctx context.Context, before time.Time) error {
 			}
 		}
 	}
+}
+
+// Spending is what one key spent on one Workbench in one repository.
+type Spending = ledger.Spending
+
+// KeySpending reads what runs started with keys have spent from the day (UTC) of since. A server may be running.
+func KeySpending(ctx context.Context, db *store.DB, since time.Time) ([]Spending, error) {
+	runs, err := ledger.Open(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	return runs.KeySpending(ctx, since)
 }

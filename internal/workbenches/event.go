@@ -31,6 +31,8 @@ const (
 	EventTurnCompleted           EventType = "turn.completed"
 	EventOutputText              EventType = "output.text"
 	EventPlanUpdated             EventType = "plan.updated"
+	EventToolStarted             EventType = "tool.started"
+	EventToolCompleted           EventType = "tool.completed"
 	EventInputRequested          EventType = "input.requested"
 	EventInputAccepted           EventType = "input.accepted"
 	EventInputQueued             EventType = "input.queued"

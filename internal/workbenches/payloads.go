@@ -36,6 +36,15 @@ type TextData struct {
 	Text string `json:"text"`
 }
 
+// ToolData is the data of tool.started and tool.completed. It never holds the tool's output.
+type ToolData struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Target     string `json:"target,omitempty"` // a command or a file
+	Status     string `json:"status,omitempty"` // completed or failed
+	DurationMS int64  `json:"duration_ms,omitempty"`
+}
+
 // PlanData is the data of plan.updated: the whole plan.
 type PlanData struct {
 	Items     []PlanItem `json:"items"`
@@ -104,6 +113,9 @@ const (
 	RequestQuestion       RequestKind = "question"
 	RequestAuthentication RequestKind = "authentication"
 )
+
+// ActionNetwork is the action of a permission to reach a host.
+const ActionNetwork = "network"
 
 // Question is one of the questions of a request.
 type Question struct {

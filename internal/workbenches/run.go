@@ -52,7 +52,8 @@ type RunRequest struct {
 	Worker         string     `json:"worker,omitempty"`
 	Connection     string     `json:"connection,omitempty"`
 	MaxMinutes     int        `json:"max_minutes,omitempty"`
-	SessionID      string     `json:"session_id,omitempty"` // no platform can continue a session yet
+	MaxCostUSD     float64    `json:"max_cost_usd,omitempty"` // an extra of the engine's
+	SessionID      string     `json:"session_id,omitempty"`   // no platform can continue a session yet
 }
 
 // Selector picks a version by its ID or, failing that, the latest version of Name (org/name).

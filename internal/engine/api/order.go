@@ -53,6 +53,8 @@ func checkRunRequest(wanted workbenches.RunRequest) error {
 		return invalid(`workbench must be "org/name" or {"version_id": "…"}`)
 	case wanted.MaxMinutes < 0 || wanted.MaxMinutes > workbenches.MaxMinutes:
 		return invalid("max_minutes must be from 1 to %d", workbenches.MaxMinutes)
+	case wanted.MaxCostUSD < 0:
+		return invalid("max_cost_usd must be above zero")
 	case wanted.SessionID != "":
 		return invalid("session_id: continuing a session is not supported; start a new run")
 	}
@@ -70,7 +72,7 @@ func checkWorkspace(w *workbenches.Workspace) error {
 	case !repositoryName.MatchString(w.Repository) || strings.HasSuffix(w.Repository, "/.") || strings.HasSuffix(w.Repository, "/.."):
 		return invalid("workspace.repository must look like owner/name")
 	case len(w.Ref) > 255 || notInRef.MatchString(w.Ref):
-		return invalid("workspace.ref must be a branch, a tag or a full commit ID")
+		return invalid("workspace.ref must be a branch, a tag or a commit ID")
 	case w.Branch != "" && (!branchName.MatchString(w.Branch) || notInRef.MatchString(w.Branch) || strings.HasPrefix(w.Branch, "wbs_")):
 		return invalid("workspace.branch must be a valid git name of up to 100 letters, digits and . _ -, not starting with wbs_")
 	default:
@@ -89,6 +91,7 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 	ctx := c.Context()
 	order := ledger.Order{
 		Caller: c.key.Name, IdempotencyKey: wanted.IdempotencyKey, Task: wanted.Task, Worker: wanted.Worker,
+		Connection: wanted.Connection, MaxCostUSD: wanted.MaxCostUSD,
 		Workspace: *cmp.Or(wanted.Workspace, &workbenches.Workspace{}), MaxMinutes: cmp.Or(wanted.MaxMinutes, workbenches.DefaultMinutes),
 	}
 	err := c.checkCovers(order.Workspace.Repository)

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -69,25 +71,43 @@ func removeTraps(workspace string) error {
 	})
 }
 
+var binaryHunk = regexp.MustCompile(`(?m)^index (\w+)\.\.(\w+)(?: \d+)?\nGIT binary patch$`)
+
+// CopyBinaries writes out the old and new content of every file that the patch holds in compressed form.
+func (c Changes) CopyBinaries(ctx context.Context, box *sandbox.Box, to io.Writer) error {
+	var blobs bytes.Buffer
+	for _, hunk := range binaryHunk.FindAllSubmatch(c.Patch, -1) {
+		fmt.Fprintf(&blobs, "%s\n%s\n", hunk[1], hunk[2])
+	}
+	if blobs.Len() == 0 {
+		return nil
+	}
+	return pipeConfinedGit(ctx, box, &blobs, to, "cat-file", "--batch")
+}
+
 func confinedGit(ctx context.Context, box *sandbox.Box, args ...string) ([]byte, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	out, said := boundedBuffer{overflow: stop}, sandbox.Tail{}
+	out := boundedBuffer{overflow: stop}
+	if err := pipeConfinedGit(ctx, box, nil, &out, args...); err != nil {
+		return nil, err
+	}
+	return out.kept.Bytes(), nil
+}
+
+func pipeConfinedGit(ctx context.Context, box *sandbox.Box, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var said sandbox.Tail
 	err := box.Run(ctx, sandbox.Process{
 		Args:     append([]string{"git", "--git-dir", box.Inside(privateGit), "--work-tree", box.Inside(sandbox.Workspace)}, args...),
 		Env:      append([]string{"HOME=" + box.Inside(privateGit)}, noUserConfig...),
 		Writable: []sandbox.Folder{privateGit},
 		ReadOnly: []sandbox.Folder{sandbox.Workspace, Objects},
-		Stdout:   &out, Stderr: &said,
+		Stdin:    stdin, Stdout: stdout, Stderr: &said,
 	})
-	switch {
-	case err == nil:
-		return out.kept.Bytes(), nil
-	case errors.Is(err, context.Cause(ctx)):
-		return nil, err
-	default:
-		return nil, fmt.Errorf("git: %s", cmp.Or(said.String(), err.Error()))
+	if err == nil || errors.Is(err, context.Cause(ctx)) {
+		return err
 	}
+	return fmt.Errorf("git: %s", cmp.Or(said.String(), err.Error()))
 }
 
 type boundedBuffer struct {

@@ -10,13 +10,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"syscall"
+	"time"
 
 	"wbbot/internal/engine/sandbox"
 )
@@ -33,30 +35,47 @@ type Mirrors struct {
 // NewMirrors keeps mirrors under dir, which no other process may use.
 func NewMirrors(dir string) *Mirrors { return &Mirrors{dir: dir} }
 
-// fetchedRef is a mirror's only ref. Its reflog keeps earlier commits from being collected while runs use them.
+// fetchedRef is the ref that a mirror was last asked for. Its reflog keeps earlier commits from being collected while runs use them.
 const fetchedRef = "refs/fetched"
 
-// Checkout fills a box's workspace with a branch, tag or full commit ID and its history,
-// on a new branch. An empty ref means the default branch. It returns the commit's ID.
-func (m *Mirrors) Checkout(ctx context.Context, box *sandbox.Box, source Source, ref, branch string) (string, error) {
+// Wanted is what a checkout is to hold.
+type Wanted struct {
+	Ref      string   // a branch, a tag or a commit ID; empty for the default branch
+	Branch   string   // made for the run
+	Withheld []string // names at the top that are left out, without counting as deleted
+}
+
+// Checkout fills a box's workspace with a commit and its history, and returns the commit's ID.
+func (m *Mirrors) Checkout(ctx context.Context, box *sandbox.Box, source Source, wanted Wanted) (string, error) {
 	mirror := filepath.Join(m.dir, fmt.Sprintf("%x.git", sha256.Sum256([]byte(source.URL))))
-	commit, shallow, err := m.fetch(ctx, mirror, source, cmp.Or(ref, "HEAD"))
+	commit, shallow, err := m.refresh(ctx, mirror, source, cmp.Or(wanted.Ref, "HEAD"))
 	if err != nil {
 		return "", err
 	}
-	return commit, populate(ctx, box, mirror, shallow, commit, branch)
+	return commit, populate(ctx, box, mirror, shallow, commit, wanted)
 }
 
-// fetch also returns the commits at which the mirror's history is cut off.
-func (m *Mirrors) fetch(ctx context.Context, mirror string, source Source, ref string) (commit string, shallow []byte, err error) {
+// take waits until nobody else uses a mirror.
+func (m *Mirrors) take(ctx context.Context, mirror string) (release func(), err error) {
 	stored, _ := m.turns.LoadOrStore(mirror, make(chan struct{}, 1))
 	turn := stored.(chan struct{})
 	select {
 	case turn <- struct{}{}:
-		defer func() { <-turn }()
+		return func() { <-turn }, nil
 	case <-ctx.Done():
-		return "", nil, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
+}
+
+var shortID = regexp.MustCompile(`^[0-9a-fA-F]{4,39}$`)
+
+// refresh also returns the commits at which the mirror's history is cut off.
+func (m *Mirrors) refresh(ctx context.Context, mirror string, source Source, ref string) (commit string, shallow []byte, err error) {
+	release, err := m.take(ctx, mirror)
+	if err != nil {
+		return "", nil, err
+	}
+	defer release()
 	// Only a git that was killed can have left these.
 	for _, lock := range []string{fetchedRef, "shallow", "config", "HEAD", "packed-refs"} {
 		_ = os.Remove(filepath.Join(mirror, lock+".lock"))
@@ -64,16 +83,14 @@ func (m *Mirrors) fetch(ctx context.Context, mirror string, source Source, ref s
 	if _, err := git(ctx, nil, "init", "--quiet", "--bare", "--template=", mirror); err != nil {
 		return "", nil, err
 	}
-	args := []string{
-		"--git-dir", mirror, "-c", "core.logAllRefUpdates=always", "-c", "gc.autoDetach=false",
-		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120",
-		"fetch", "--quiet", "--no-tags", "--update-shallow",
+	if err := os.Chtimes(mirror, time.Time{}, time.Now()); err != nil {
+		return "", nil, err
 	}
-	if !strings.Contains(source.URL, "://") {
-		// The operator named the folder, whoever owns it.
-		args = append(args, "--upload-pack", "git -c 'safe.directory=*' upload-pack")
+	err = source.fetch(ctx, mirror, "+"+ref+":"+fetchedRef)
+	if err != nil && shortID.MatchString(ref) {
+		err = source.fetchByShortID(ctx, mirror, ref)
 	}
-	if _, err := git(ctx, source.environment(), append(args, "--", source.URL, "+"+ref+":"+fetchedRef)...); err != nil {
+	if err != nil {
 		return "", nil, err
 	}
 	if shallow, err = os.ReadFile(filepath.Join(mirror, "shallow")); err != nil && !os.IsNotExist(err) {
@@ -81,6 +98,35 @@ func (m *Mirrors) fetch(ctx context.Context, mirror string, source Source, ref s
 	}
 	commit, err = git(ctx, nil, "--git-dir", mirror, "rev-parse", "--verify", fetchedRef+"^{commit}")
 	return commit, shallow, err
+}
+
+func (s Source) fetch(ctx context.Context, mirror string, refspecs ...string) error {
+	args := []string{
+		"--git-dir", mirror, "-c", "core.logAllRefUpdates=always", "-c", "gc.autoDetach=false",
+		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120",
+		"fetch", "--quiet", "--no-tags", "--update-shallow",
+	}
+	if !strings.Contains(s.URL, "://") {
+		// The operator named the folder, whoever owns it.
+		args = append(args, "--upload-pack", "git -c 'safe.directory=*' upload-pack")
+	}
+	_, err := git(ctx, s.environment(), slices.Concat(args, []string{"--", s.URL}, refspecs)...)
+	return err
+}
+
+// fetchByShortID looks through every branch and tag, since no server expands an ID.
+func (s Source) fetchByShortID(ctx context.Context, mirror, id string) error {
+	if err := os.RemoveAll(filepath.Join(mirror, "refs", "all")); err != nil { // with any lock that a killed git left
+		return err
+	}
+	if err := s.fetch(ctx, mirror, "+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*"); err != nil {
+		return err
+	}
+	commit, err := git(ctx, nil, "--git-dir", mirror, "rev-parse", "--verify", id+"^{commit}")
+	if err != nil {
+		return errors.New("it is no branch or tag, nor the start of exactly one commit's ID")
+	}
+	return s.fetch(ctx, mirror, "+"+commit+":"+fetchedRef)
 }
 
 func (s Source) environment() []string {
@@ -102,11 +148,13 @@ var noUserConfig = []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.D
 // git runs the host's git, and returns its trimmed output.
 func git(ctx context.Context, env []string, args ...string) (string, error) {
 	var said sandbox.Tail
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd, release, err := sandbox.Tether(ctx, append([]string{"git"}, args...)...)
+	if err != nil {
+		return "", err
+	}
+	defer release()
 	cmd.Env = append(append(env, noUserConfig...), "PATH="+os.Getenv("PATH"), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:http:https")
 	cmd.Stderr = &said
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git: %s", cmp.Or(said.String(), err.Error()))

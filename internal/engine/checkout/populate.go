@@ -2,8 +2,12 @@ package checkout
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"wbbot/internal/engine/sandbox"
 )
@@ -16,7 +20,7 @@ const privateGit sandbox.Folder = "git"
 
 const identity = "[user]\n\tname = Workbench\n\temail = workbench@wbbot.invalid\n"
 
-func populate(ctx context.Context, box *sandbox.Box, mirror string, shallow []byte, commit, branch string) error {
+func populate(ctx context.Context, box *sandbox.Box, mirror string, shallow []byte, commit string, wanted Wanted) error {
 	workspace := box.Outside(sandbox.Workspace)
 	public, private := filepath.Join(workspace, ".git"), box.Outside(privateGit)
 	if err := os.Symlink(filepath.Join(mirror, "objects"), box.Outside(Objects)); err != nil {
@@ -25,8 +29,13 @@ func populate(ctx context.Context, box *sandbox.Box, mirror string, shallow []by
 	if err := initialize(ctx, box, public, shallow, workspace); err != nil {
 		return err
 	}
-	if _, err := git(ctx, nil, "-C", workspace, "checkout", "--quiet", "-b", branch, commit); err != nil {
+	if _, err := git(ctx, nil, "-C", workspace, "checkout", "--quiet", "-b", wanted.Branch, commit); err != nil {
 		return err
+	}
+	for _, name := range wanted.Withheld {
+		if err := withhold(ctx, workspace, name); err != nil {
+			return err
+		}
 	}
 	if err := initialize(ctx, box, private, shallow, "--bare", private); err != nil {
 		return err
@@ -40,6 +49,23 @@ func populate(ctx context.Context, box *sandbox.Box, mirror string, shallow []by
 		filepath.Join(private, "index"):                        string(index),
 		filepath.Join(box.Outside(sandbox.Home), ".gitconfig"): identity,
 	})
+}
+
+// withhold removes a file or folder, and tells git not to miss it.
+func withhold(ctx context.Context, workspace, name string) error {
+	if _, err := os.Lstat(filepath.Join(workspace, name)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	files, err := git(ctx, nil, "-C", workspace, "ls-files", "-z", "--", ":(icase)"+name)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(strings.Split(strings.TrimSuffix(files, "\x00"), "\x00"), 100) {
+		if _, err := git(ctx, nil, append([]string{"-C", workspace, "update-index", "--skip-worktree", "--"}, batch...)...); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(filepath.Join(workspace, name))
 }
 
 // initialize makes a git directory that borrows the mirror's objects.

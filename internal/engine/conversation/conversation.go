@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"wbbot/internal/engine/ledger"
 	"wbbot/internal/engine/redact"
@@ -24,12 +25,20 @@ var ErrCancelled = errors.New("the run was cancelled")
 
 var errDiverged = errors.New("the run was interrupted, and did not ask the same things when it was replayed")
 
+const (
+	maxLogBytes   = 16 << 20
+	eventOverhead = 200 // about what an event takes beyond its data
+)
+
+var errLogFull = fmt.Errorf("the run passed the limit of %d MiB of events", maxLogBytes>>20)
+
 // Conversation is the [runner.Host] of one run.
 type Conversation struct {
 	ctx     context.Context // the run's
 	stop    context.CancelCauseFunc
 	lease   *ledger.Lease
 	secrets redact.Secrets
+	logged  atomic.Int64 // bytes
 
 	obeying sync.Mutex // taken before mu
 	agent   runner.Agent
@@ -130,6 +139,9 @@ func (c *Conversation) Report(event workbenches.EventType, data any) {
 // log stops the run if it fails, and reports whether it succeeded.
 func (c *Conversation) log(event workbenches.EventType, data any, settles *ledger.Command) bool {
 	encoded, err := c.secrets.JSON(data)
+	if c.logged.Add(int64(len(encoded))+eventOverhead) > maxLogBytes {
+		c.stop(errLogFull) // what is logged while it stops, such as usage, is kept
+	}
 	if err == nil {
 		err = c.lease.Append(c.ctx, ledger.Entry{Type: event, Data: encoded, Settles: settles})
 	}

@@ -49,6 +49,20 @@ func (s *Store) CreateForServer(ctx context.Context) (string, error) {
 	return s.issue(ctx, Key{Scopes: allScopes, Repositories: []string{"*/*"}})
 }
 
+// serverKeyLife is how long a server's key outlasts its last renewal.
+const serverKeyLife = 7 * 24 * time.Hour
+
+// RenewForServer keeps a server's key alive, and deletes those of servers that stopped a week ago.
+func (s *Store) RenewForServer(ctx context.Context, secret string) error {
+	return s.db.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE engine_keys SET created_at = $2 WHERE hash = $1`, hash(secret), store.Time(new(time.Now())))
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `DELETE FROM engine_keys WHERE name IS NULL AND created_at < $1`, store.Time(new(time.Now().Add(-serverKeyLife))))
+		}
+		return err
+	})
+}
+
 func (s *Store) issue(ctx context.Context, key Key) (string, error) {
 	var random [32]byte
 	rand.Read(random[:])

@@ -43,6 +43,9 @@ func (l *Ledger) Claim(ctx context.Context, c Candidate, worker string) (*Lease,
 		if lease.record.Run, err = readRun(ctx, tx, c.ID); err != nil {
 			return err
 		}
+		if err := charge(ctx, tx, lease.record.Run, workbenches.Usage{}); err != nil { // a run that costs nothing still counts
+			return err
+		}
 		if history.Events, err = readEvents(ctx, tx, c.ID, 0, math.MaxInt64); err != nil {
 			return err
 		}

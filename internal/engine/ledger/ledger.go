@@ -1,4 +1,4 @@
-// Package ledger is the engine's record of runs, with their events and commands, projects and workers.
+// Package ledger is the engine's record of runs, with their events and commands, their spending, projects and workers.
 //
 // It is all that servers share. One worker at a time writes a run's log, under a [Lease] that a later
 // claim voids. A log has no gaps and ends with one terminal event. Every command that was accepted

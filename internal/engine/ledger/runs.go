@@ -24,6 +24,8 @@ type Order struct {
 	Project        *workbenches.Project  `json:"project"`
 	Worker         string                `json:"worker"`
 	MaxMinutes     int                   `json:"max_minutes"`
+	MaxCostUSD     float64               `json:"max_cost_usd"` // zero leaves only the operator's ceiling
+	Connection     string                `json:"connection"`
 }
 
 // Progress is what has come of a run.

@@ -12,13 +12,11 @@ import (
 	"io"
 	"path"
 	"slices"
-	"strings"
 
 	"wbbot/internal/engine/checkout"
 	"wbbot/internal/engine/redact"
 	"wbbot/internal/engine/sandbox"
 	"wbbot/internal/workbenches"
-	"wbbot/internal/workbenches/manifest"
 )
 
 const (
@@ -85,16 +83,14 @@ func (d *Draft) Link(label, uri, kind string) {
 	d.summary.Links = append(d.summary.Links, workbenches.Link{ID: id, Label: label, URI: uri, Kind: kind})
 }
 
-// Text returns the start of a returned file, redacted, or nothing if there is no such file.
-func (d *Draft) Text(path string, limit int) string {
+// Start returns the start of a returned file, redacted, or nothing if there is no such file.
+func (d *Draft) Start(path string, limit int) []byte {
 	var content bytes.Buffer
 	if i := slices.IndexFunc(d.files, func(f file) bool { return f.path == path }); i >= 0 {
 		// A write that passes the meter's limit is dropped whole, so the limit leaves room for one.
-		_, _ = d.copy(&meter{to: &content, limit: int64(limit) + 1<<20}, d.files[i])
+		_ = d.copy(&meter{to: &content, limit: int64(limit) + 1<<20}, d.files[i])
 	}
-	content.Truncate(min(content.Len(), limit))
-	text, _ := manifest.Text(content.Bytes()) // only a cut can make it fail
-	return strings.ToValidUTF8(text, "")
+	return content.Bytes()[:min(content.Len(), limit)]
 }
 
 func (d *Draft) takePatch(ctx context.Context, box *sandbox.Box, base string) []checkout.File {
@@ -103,12 +99,16 @@ func (d *Draft) takePatch(ctx context.Context, box *sandbox.Box, base string) []
 	redacting := d.secrets.Writer(&patch)
 	_, _ = redacting.Write(changes.Patch) // a buffer takes all
 	_ = redacting.Flush()
+	binaries := d.secrets.Writer(io.Discard) // redacting the patch cannot reach them: git compresses binary files
+	if err == nil {
+		err = errors.Join(changes.CopyBinaries(ctx, box, binaries), binaries.Flush())
+	}
 	switch {
 	case errors.Is(err, workbenches.ErrChangesTooLarge) || patch.Len() > workbenches.MaxPatchBytes:
 		d.Warn(workbenches.WarningChangesTooLarge, "The patch is over 10 MB and was not kept.")
 	case err != nil:
 		d.Warn(workbenches.WarningChangesUnavailable, "The patch could not be taken: %v", err)
-	case d.secretInBinary(box.Outside(sandbox.Workspace), changes.Files):
+	case binaries.Found:
 		d.Warn(workbenches.WarningChangesUnavailable, "The patch was not kept: a binary file in it holds a secret.")
 	default:
 		d.Patch, d.PatchRedacted, d.bytes = patch.Bytes(), redacting.Found, int64(patch.Len())
@@ -120,18 +120,6 @@ func (d *Draft) takePatch(ctx context.Context, box *sandbox.Box, base string) []
 		d.summary.Changesets = append(d.summary.Changesets, changeset(changes.Files))
 	}
 	return changes.Files
-}
-
-// secretInBinary looks where redacting the patch cannot: git compresses binary files.
-func (d *Draft) secretInBinary(workspace string, changed []checkout.File) bool {
-	for _, change := range changed {
-		if change.Binary {
-			if found, _ := d.copy(io.Discard, file{dir: workspace, name: change.Path}); found {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func changeset(files []checkout.File) workbenches.Changeset {

@@ -45,7 +45,7 @@ func (d *Draft) add(f file) (int64, error) {
 		return 0, errFull
 	}
 	size := meter{to: io.Discard, limit: workbenches.MaxOutcomeBytes - d.bytes}
-	if _, err := d.copy(&size, f); err != nil {
+	if err := d.copy(&size, f); err != nil {
 		return 0, err
 	}
 	f.size = size.count
@@ -53,19 +53,18 @@ func (d *Draft) add(f file) (int64, error) {
 	return f.size, nil
 }
 
-// copy writes a file's redacted content, and reports whether it held a secret.
-func (d *Draft) copy(to io.Writer, f file) (bool, error) {
+// copy writes a file's redacted content.
+func (d *Draft) copy(to io.Writer, f file) error {
 	content, info, err := open(f.dir, f.name)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer content.Close()
 	redacting := d.secrets.Writer(to)
 	if _, err := io.CopyN(redacting, content, info.Size()); err != nil {
-		return redacting.Found, err
+		return err
 	}
-	err = redacting.Flush()
-	return redacting.Found, err
+	return redacting.Flush()
 }
 
 // meter counts what passes, and fails with errFull beyond its limit.

@@ -104,7 +104,7 @@ func (a archive) write(summary []byte, d *Draft) error {
 		if err := a.begin(f.path, f.size); err != nil {
 			return err
 		}
-		if _, err := d.copy(a, f); err != nil {
+		if err := d.copy(a, f); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,7 @@ const (
 const (
 	programs   = "bin"
 	accounts   = "passwd"
+	hosts      = "hosts"
 	socketLink = "socket"
 	socketName = "wb.sock"
 )
@@ -51,6 +52,7 @@ func (b *Box) Create() error {
 	account := fmt.Appendf(nil, "agent:x:%d:%d::/%s:/bin/sh\n", os.Getuid(), os.Getgid(), Home)
 	return errors.Join(
 		os.WriteFile(b.Outside(accounts), account, 0o600),
+		os.WriteFile(b.Outside(hosts), []byte("127.0.0.1 localhost sandbox\n::1 localhost\n"), 0o600),
 		os.Symlink(b.config.Executable, filepath.Join(b.Outside(programs), "wbbot")),
 	)
 }

@@ -1,8 +1,8 @@
 // Package sandbox runs a Workbench's processes, confined by bubblewrap or openly on the host.
 //
 // A confined process has no network, an empty environment, and sees only the system's
-// programs and the folders that it is given. Confined or not, a process ends, together
-// with what it started, when its context ends or this server dies.
+// programs and the folders that it is given, within [Limits].
+// Confined or not, a process ends, with what it started, when its context ends or this server dies.
 package sandbox
 
 import (
@@ -23,11 +23,12 @@ type Config struct {
 	Confined   bool
 	Paths      []string // read-only folders beyond the system's
 	Executable string   // on the PATH as wbbot
+	Limits     Limits
 }
 
 var (
 	systemFolders = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}
-	systemFiles   = []string{"/etc/alternatives", "/etc/ld.so.cache"}
+	systemFiles   = []string{"/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust"}
 	systemPath    = []string{"/usr/local/bin", "/usr/bin", "/bin"}
 )
 
@@ -42,7 +43,7 @@ func Check(ctx context.Context) error {
 	if _, err := exec.LookPath("bwrap"); err != nil {
 		return fmt.Errorf("the sandbox needs bubblewrap 0.8 or later: install it (apt install bubblewrap), %s", orHost)
 	}
-	trial := exec.CommandContext(ctx, "bwrap", append(Config{}.confinement(), "/bin/sh", "-c", ":")...)
+	trial := exec.CommandContext(ctx, "bwrap", append(Config{Limits: Limits{}.OrDefaults()}.confinement(), "/bin/sh", "-c", ":")...)
 	trial.Env = []string{}
 	if said, err := trial.CombinedOutput(); err != nil {
 		return fmt.Errorf("bubblewrap cannot make a sandbox here (%s): it must be 0.8 or later, and be allowed to create "+
@@ -55,10 +56,11 @@ func Check(ctx context.Context) error {
 // confinement returns the arguments of bubblewrap that every box shares.
 // It lacks --new-session because [Box.Run] starts a session, whose process group it must be able to kill.
 func (c Config) confinement() []string {
+	scratch := fmt.Sprint(c.Limits.Memory / 4)
 	args := []string{
 		"--unshare-user", "--disable-userns", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
 		"--die-with-parent", "--cap-drop", "ALL", "--hostname", "sandbox",
-		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp",
+		"--proc", "/proc", "--dev", "/dev", "--size", scratch, "--tmpfs", "/dev/shm", "--size", scratch, "--tmpfs", "/tmp",
 		// The kernel lets root write its settings without any capability.
 		"--ro-bind", "/proc/sys", "/proc/sys",
 	}

@@ -68,7 +68,6 @@ func (a *agent) permit(ctx context.Context, asked inside.Permission) (bool, erro
 	}
 	response, err := a.request(ctx, workbenches.Request{
 		Kind: workbenches.RequestPermission, Action: asked.Action, Resources: []string{asked.Resource},
-		Message: "The script asks for permission.",
 		Options: []workbenches.Decision{workbenches.AllowOnce, workbenches.Reject},
 	})
 	return response.Word == string(workbenches.AllowOnce), err

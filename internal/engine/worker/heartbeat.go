@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -56,4 +57,16 @@ func (w *worker) beat(ctx context.Context) {
 		return
 	}
 	w.pulse.record()
+}
+
+func (w *worker) keepHouse(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := errors.Join(w.Chores(ctx), w.mirrors.Prune(ctx)); err != nil && ctx.Err() == nil {
+			w.Logger.Error("cannot prune old keys and mirrors", "error", err)
+		}
+		select {
+		case <-time.After(time.Hour):
+		case <-ctx.Done():
+		}
+	}
 }

@@ -57,10 +57,10 @@ func (m *Machine) Check(wanted *manifest.Manifest, hasRepository bool) error {
 			lacks = append(lacks, fmt.Errorf("this run needs the program %s: install it under /usr, or add its folder to WBBOT_SANDBOX_PATHS", tool))
 		}
 	}
-	return errors.Join(append(lacks, checkRequirements(wanted.Requirements))...)
+	return errors.Join(append(lacks, m.checkRequirements(wanted.Requirements))...)
 }
 
-func checkRequirements(needs *manifest.Requirements) error {
+func (m *Machine) checkRequirements(needs *manifest.Requirements) error {
 	switch {
 	case needs == nil:
 		return nil
@@ -70,13 +70,20 @@ func checkRequirements(needs *manifest.Requirements) error {
 		return fmt.Errorf("this Workbench needs %s, and the server is %s", strings.Join(needs.Arch, " or "), architecture())
 	case needs.CPU != nil && *needs.CPU > cpus():
 		return fmt.Errorf("this Workbench needs %g CPUs, and the server has %g", *needs.CPU, cpus())
-	case needs.MemoryGB != nil && *needs.MemoryGB > memoryGB():
-		return fmt.Errorf("this Workbench needs %g GB of memory, and the server has %g", *needs.MemoryGB, memoryGB())
+	case needs.MemoryGB != nil && *needs.MemoryGB > m.runMemoryGB():
+		return fmt.Errorf("this Workbench needs %g GB of memory, and a run here has %g", *needs.MemoryGB, m.runMemoryGB())
 	case needs.GPU:
 		return errors.New("this Workbench needs a GPU, which the embedded engine does not offer")
 	default:
 		return nil
 	}
+}
+
+func (m *Machine) runMemoryGB() float64 {
+	if m.Sandbox.Confined {
+		return gigabytes(uint64(m.Sandbox.Limits.Memory))
+	}
+	return memoryGB()
 }
 
 // secrets returns the named secrets that are set, as environment variables and as values to hide.
@@ -90,7 +97,8 @@ func (m *Machine) secrets(names []string) (env []string, hidden redact.Secrets) 
 	return env, redact.New(values...)
 }
 
-func operatingSystem() string { return strings.Replace(runtime.GOOS, "darwin", "macos", 1) }
-func architecture() string    { return strings.Replace(runtime.GOARCH, "amd64", "x64", 1) }
-func cpus() float64           { return float64(runtime.NumCPU()) }
-func memoryGB() float64       { return math.Round(float64(memory.TotalMemory())/(1<<30)*10) / 10 }
+func operatingSystem() string    { return strings.Replace(runtime.GOOS, "darwin", "macos", 1) }
+func architecture() string       { return strings.Replace(runtime.GOARCH, "amd64", "x64", 1) }
+func cpus() float64              { return float64(runtime.NumCPU()) }
+func memoryGB() float64          { return gigabytes(memory.TotalMemory()) }
+func gigabytes(n uint64) float64 { return math.Round(float64(n)/(1<<30)*10) / 10 }

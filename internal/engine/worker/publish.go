@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"wbbot/internal/engine/checkout"
 	"wbbot/internal/engine/outcome"
@@ -40,13 +39,7 @@ type Published struct {
 	PullRequestURL    string
 }
 
-const (
-	// pullRequestFile is the returned file by which a run asks for a pull request: a title, and then the body.
-	pullRequestFile     = "pull-request.md"
-	maxPullRequestBytes = 64 << 10
-
-	warningNotPublished = "publish_failed"
-)
+const warningNotPublished = "publish_failed"
 
 func (e *execution) publish(ctx context.Context, draft *outcome.Draft, log *entries) {
 	order := e.run.Order
@@ -57,11 +50,10 @@ func (e *execution) publish(ctx context.Context, draft *outcome.Draft, log *entr
 		draft.Warn(warningNotPublished, "Nothing was pushed: the patch held a secret.")
 		return
 	}
-	title, body, _ := strings.Cut(strings.TrimSpace(draft.Text(pullRequestFile, maxPullRequestBytes)), "\n")
+	title, body := workbenches.ParsePullRequest(draft.Start(workbenches.PullRequestFile, workbenches.MaxPullRequestBytes))
 	published, err := e.Repositories.Publish(ctx, Publication{
 		Repository: order.Workspace.Repository, Base: e.lease.State().Revision, Branch: e.run.Branch(), Patch: draft.Patch,
-		RunID: e.run.ID, Workbench: order.Version.Reference(),
-		Title: strings.TrimSpace(strings.TrimPrefix(title, "# ")), Body: strings.TrimSpace(body),
+		RunID: e.run.ID, Workbench: order.Version.Reference(), Title: title, Body: body,
 	})
 	switch {
 	case errors.Is(err, ErrReadOnly):

@@ -77,7 +77,7 @@ func (e *execution) checkOut(ctx context.Context, host runner.Host) error {
 		return err
 	}
 	// A replay needs the same commit, wherever the ref has moved.
-	commit, err := e.mirrors.Checkout(ctx, e.box, source, cmp.Or(e.lease.State().Revision, wanted.Ref), e.run.Branch())
+	commit, err := e.mirrors.Checkout(ctx, e.box, source, checkout.Wanted{Ref: cmp.Or(e.lease.State().Revision, wanted.Ref), Branch: e.run.Branch()})
 	if err == nil {
 		host.Report(workbenches.EventRepositoryReady, workbenches.RepositoryData{Repository: wanted.Repository, Revision: commit})
 	}

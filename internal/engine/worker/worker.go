@@ -32,6 +32,7 @@ type Config struct {
 	Outcomes     *outcome.Store
 	Repositories Repositories
 	Logger       *slog.Logger
+	Chores       func(context.Context) error // done at the start, and then hourly
 }
 
 type worker struct {
@@ -63,15 +64,16 @@ func Run(ctx context.Context, config Config) error {
 
 	w.beat(working) // before any claim, or another worker would take the run for an orphan
 	drained := make(chan struct{})
-	var beating sync.WaitGroup
-	beating.Go(func() { w.keepBeating(context.WithoutCancel(ctx), drained) })
+	var background sync.WaitGroup
+	background.Go(func() { w.keepBeating(context.WithoutCancel(ctx), drained) })
+	background.Go(func() { w.keepHouse(ctx) })
 	w.dispatch(working)
 
 	patience := time.AfterFunc(w.Drain, func() { stop(errStopping) })
 	defer patience.Stop()
 	w.executions.Wait()
 	close(drained)
-	beating.Wait()
+	background.Wait()
 	return nil
 }
 

@@ -52,3 +52,21 @@ CREATE TABLE engine_commands (
     reason         TEXT   NOT NULL DEFAULT '',
     PRIMARY KEY (run_id, idempotency)
 );
+
+-- Outlives the runs that it tells of.
+CREATE TABLE engine_spending (
+    day        BIGINT NOT NULL, -- its midnight, UTC
+    run_id     TEXT   NOT NULL,
+    repository TEXT   NOT NULL,
+    caller     TEXT   NOT NULL,
+    workbench  TEXT   NOT NULL,
+    tokens     BIGINT NOT NULL,
+    micros     BIGINT NOT NULL, -- millionths of a dollar
+    PRIMARY KEY (day, run_id)
+);
+
+CREATE TABLE engine_grants (
+    repository TEXT NOT NULL,
+    host       TEXT NOT NULL,
+    PRIMARY KEY (repository, host)
+);

@@ -1,0 +1,37 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// unusedFor is far longer than a run can last, so no run still borrows a pruned mirror's objects.
+const unusedFor = 14 * 24 * time.Hour
+
+// Prune deletes the mirrors that no run has fetched into for two weeks.
+func (m *Mirrors) Prune(ctx context.Context) error {
+	entries, err := os.ReadDir(m.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, m.prune(ctx, filepath.Join(m.dir, entry.Name())))
+	}
+	return err
+}
+
+func (m *Mirrors) prune(ctx context.Context, mirror string) error {
+	release, err := m.take(ctx, mirror)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if info, err := os.Stat(mirror); err != nil || time.Since(info.ModTime()) < unusedFor {
+		return err
+	}
+	return os.RemoveAll(mirror)
+}

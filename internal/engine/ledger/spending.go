@@ -1,0 +1,64 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"strings"
+	"time"
+
+	"wbbot/internal/store"
+	"wbbot/internal/workbenches"
+)
+
+const microsPerUSD = 1e6
+
+func dayOf(t time.Time) int64 { return t.UTC().Truncate(24 * time.Hour).UnixMilli() }
+
+// Charge adds to what a run has spent today. It needs no lease: the money is gone whoever holds the run.
+func (l *Ledger) Charge(ctx context.Context, run Run, usage workbenches.Usage) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	return l.db.Tx(ctx, func(tx *sql.Tx) error { return charge(ctx, tx, run, usage) })
+}
+
+func charge(ctx context.Context, tx *sql.Tx, run Run, usage workbenches.Usage) error {
+	usd, _ := usage.Cost()
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO engine_spending (day, run_id, repository, caller, workbench, tokens, micros) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (day, run_id) DO UPDATE SET tokens = engine_spending.tokens + excluded.tokens, micros = engine_spending.micros + excluded.micros`,
+		dayOf(now()), run.ID, strings.ToLower(run.Order.Workspace.Repository), run.Order.Caller, run.Order.Version.Reference(),
+		usage.InputTokens+usage.OutputTokens, int64(math.Round(usd*microsPerUSD)))
+	return err
+}
+
+// SpentToday returns the dollars that all runs have spent since midnight, UTC.
+func (l *Ledger) SpentToday(ctx context.Context) (float64, error) {
+	micros, err := store.Column[int64](l.db.QueryRowContext(ctx,
+		`SELECT CAST(COALESCE(SUM(micros), 0) AS BIGINT) FROM engine_spending WHERE day = $1`, dayOf(now())))
+	return float64(micros) / microsPerUSD, err
+}
+
+// Spending is what one key spent on one Workbench in one repository.
+type Spending struct {
+	Repository string // in lower case; empty for runs without one
+	Key        string
+	Workbench  string
+	Runs       int
+	Tokens     int64
+	USD        float64
+}
+
+// KeySpending adds up the runs that were started with a key other than a server's, from the day (UTC) of since.
+func (l *Ledger) KeySpending(ctx context.Context, since time.Time) ([]Spending, error) {
+	return store.All(ctx, l.db, scanSpending, `
+		SELECT repository, caller, workbench, COUNT(DISTINCT run_id), CAST(SUM(tokens) AS BIGINT), CAST(SUM(micros) AS BIGINT)
+		FROM engine_spending WHERE caller <> '' AND day >= $1 GROUP BY repository, caller, workbench ORDER BY repository, caller, workbench`, dayOf(since))
+}
+
+func scanSpending(row store.Row) (s Spending, err error) {
+	var micros int64
+	err = row.Scan(&s.Repository, &s.Key, &s.Workbench, &s.Runs, &s.Tokens, &micros)
+	s.USD = float64(micros) / microsPerUSD
+	return s, err
+}
