@@ -72,6 +72,9 @@ func serve(ctx context.Context, s config.Settings, listener net.Listener, log *s
 	if err != nil {
 		return err
 	}
+	if err := mountMCP(process.Routes, s, platform.url); err != nil {
+		return err
+	}
 	b, err := bot.New(lifetime, bot.Options{
 		Settings: s, DB: db, GitHub: github, Platform: platform.client, PrunePlatform: platform.prune, Log: log, Now: time.Now,
 	})

@@ -1,0 +1,82 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"wbbot/internal/workbenches"
+)
+
+var exactVersion = kind{&jsonschema.Schema{
+	Type: "object", Properties: map[string]*jsonschema.Schema{"version_id": text(100).schema},
+	Required: []string{"version_id"}, AdditionalProperties: nothing(),
+}, `{"version_id": "…"}`}
+
+var runTool = tool[runArguments, runResult]{
+	name: "run", title: "Start a run", effect: adds, handle: run,
+	description: "Starts a Workbench on a task and returns at once; call wait next. Where the platform may push to the repository, " +
+		"the changes go to the branch workbenches/<branch>, or workbenches/<session ID>.",
+	parameters: parameters{
+		required("workbench", either(workbenchName, exactVersion), "org/name for the latest version, or one version by its ID."),
+		required("task", text(workbenches.MaxTaskCharacters), "What to do. The run knows nothing else of your conversation."),
+		optional("project", anyText, "The name or slug of an existing project to file the run under."),
+		optional("repository", matching(`^[A-Za-z0-9._-]{1,100}/[A-Za-z0-9._-]{1,100}$`, "owner/name"), "owner/name of the repository to work on. Needs ref."),
+		optional("ref", text(255), "The branch, tag or commit to start from. Needs repository."),
+		optional("branch", matching(`^[A-Za-z0-9._-]{1,100}$`, "up to 100 ASCII letters, digits, dots, dashes and underscores, with no slash"),
+			"What follows workbenches/ in the name of the branch to push. No other unfinished run may have it. Needs repository and ref."),
+		// The default is left to the platform, which may have fewer minutes to give.
+		optional("max_minutes", integer(1, workbenches.MaxMinutes), "When to stop the run. The default is 60."),
+		optional("worker", anyText, "The slug of a machine to run on, from workers."),
+		optional("connection", anyText, "The model provider to use, such as openrouter or anthropic."),
+		optional("session_id", sessionID, "A session to continue. No platform supports this yet, so the run is refused."),
+		optional("idempotency_key", text(200), "A repeat with the same key returns the first run instead of starting another."),
+	},
+	advice: map[int]string{http.StatusNotFound: "Check workbench with search, project with projects, and worker with workers"},
+}
+
+type runArguments struct {
+	workbenches.RunRequest
+	Repository, Ref, Branch string
+}
+
+type runResult struct {
+	RunID     string             `json:"run_id"`
+	SessionID string             `json:"session_id"`
+	Status    workbenches.Status `json:"status"`
+	Kind      string             `json:"kind"`
+	Worker    string             `json:"worker,omitempty"`
+	Runtime   string             `json:"runtime,omitempty"`
+}
+
+var badBranch = regexp.MustCompile(`^wbs_|^\.|\.\.|\.$|\.lock$`)
+
+func run(ctx context.Context, c call, in runArguments) (runResult, error) {
+	switch {
+	case (in.Repository == "") != (in.Ref == ""):
+		return runResult{}, errors.New("repository and ref go together: pass both or neither")
+	case in.Branch != "" && in.Repository == "":
+		return runResult{}, errors.New("branch needs repository and ref: pass them too")
+	case badBranch.MatchString(in.Branch):
+		return runResult{}, errors.New("branch must not start with wbs_ or a dot, hold two dots in a row, or end with a dot or .lock")
+	case in.Repository != "":
+		in.Workspace = &workbenches.Workspace{Repository: in.Repository, Ref: in.Ref, Branch: in.Branch}
+	}
+	in.IdempotencyKey = cmp.Or(in.IdempotencyKey, rand.Text())
+	started, err := c.client.CreateRun(ctx, in.RunRequest)
+	out := runResult{RunID: started.ID, SessionID: started.SessionID, Status: started.Status, Kind: cmp.Or(started.Kind, "initial")}
+	if out.Worker = *cmp.Or(started.Worker, &in.Worker); out.Worker != "" && started.Runtime != nil {
+		out.Runtime = *started.Runtime
+	}
+	return out, err
+}
+
+func (r runResult) summary() string {
+	return fmt.Sprintf("Run %s of session %s is %s. Call wait with this run_id.", r.RunID, r.SessionID, r.Status)
+}
