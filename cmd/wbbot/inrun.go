@@ -9,7 +9,7 @@ import (
 	"wbbot/internal/engine/inside"
 )
 
-// inRunCommands are for a script Workbench to call. Their arguments are text, never flags.
+// inRunCommands are called within a run. Their arguments are text, never flags.
 func inRunCommands() []*cobra.Command {
 	return []*cobra.Command{{
 		Use:                "ask QUESTION [OPTION...]",
@@ -35,6 +35,12 @@ func inRunCommands() []*cobra.Command {
 			}
 			return err
 		},
+	}, {
+		Use:                "relay PROGRAM [ARGUMENT...]",
+		Hidden:             true,
+		Args:               cobra.MinimumNArgs(1),
+		DisableFlagParsing: true,
+		RunE:               func(cmd *cobra.Command, args []string) error { return inside.Relay(cmd.Context(), args) },
 	}, {
 		Use:                "code-review",
 		Hidden:             true,

@@ -11,6 +11,7 @@ import (
 	"wbbot/config"
 	"wbbot/fixtures"
 	"wbbot/internal/engine"
+	"wbbot/internal/engine/models"
 	"wbbot/internal/ghapp"
 	"wbbot/internal/publish"
 	"wbbot/internal/server"
@@ -35,7 +36,7 @@ func openPlatform(ctx context.Context, s config.Settings, db *store.DB, github *
 		p.client, err = workbenches.NewClient(p.url, string(s.Hosted.Key), briefly)
 		return p, err
 	}
-	executable, err := os.Executable()
+	options, err := engineOptions(s)
 	if err != nil {
 		return p, err
 	}
@@ -44,12 +45,9 @@ func openPlatform(ctx context.Context, s config.Settings, db *store.DB, github *
 		return p, err
 	}
 	context.AfterFunc(ctx, func() { _ = bucket.Close() })
-	e, err := engine.New(ctx, engine.Options{
-		DB: db, Dir: filepath.Join(s.DataDir, "engine"), Bucket: bucket, Org: s.Engine.Org, Bundled: fixtures.Workbenches(),
-		Slots: s.Engine.Slots, Runtime: s.Engine.Runtime, SandboxPaths: s.Engine.SandboxPaths, Drain: s.Drain,
-		Executable: executable, Secrets: s.Engine.Secrets, PublicURL: s.PublicURL, Logger: process.Log,
-		Repositories: repositories{publish.Repositories{Local: s.Engine.LocalRepos, GitHub: github, Now: time.Now}},
-	})
+	options.DB, options.Bucket, options.Logger = db, bucket, process.Log
+	options.Repositories = repositories{publish.Repositories{Local: s.Engine.LocalRepos, GitHub: github, Now: time.Now}}
+	e, err := engine.New(ctx, options)
 	if err != nil {
 		return p, err
 	}
@@ -65,6 +63,23 @@ func openPlatform(ctx context.Context, s config.Settings, db *store.DB, github *
 	p.url, p.prune = "http://"+private.Addr().String(), e.Prune
 	p.client, err = workbenches.NewClient(p.url, e.ServerKey(), briefly)
 	return p, err
+}
+
+// engineOptions are those that follow from the settings alone, which is enough for [engine.Diagnose].
+func engineOptions(s config.Settings) (engine.Options, error) {
+	executable, err := os.Executable()
+	connection := func(c config.Connection) models.Connection {
+		return models.Connection{APIKey: string(c.APIKey), BaseURL: c.BaseURL}
+	}
+	return engine.Options{
+		Dir: filepath.Join(s.DataDir, "engine"), Org: s.Engine.Org, Bundled: fixtures.Workbenches(), PublicURL: s.PublicURL,
+		Slots: s.Engine.Slots, Drain: s.Drain, Executable: executable, Secrets: s.Engine.Secrets,
+		Runtime: s.Engine.Runtime, SandboxPaths: s.Engine.SandboxPaths, SandboxHosts: s.Engine.SandboxHosts,
+		AgentPath: os.Getenv("PATH"), Model: s.Engine.Model, MaxRunUSD: s.MaxRunUSD, MaxDayUSD: s.MaxDayUSD,
+		Connections: models.Connections{
+			models.Anthropic: connection(s.Engine.Anthropic), models.OpenRouter: connection(s.Engine.OpenRouter), models.OpenAI: connection(s.Engine.OpenAI),
+		},
+	}, err
 }
 
 // repositories hands the engine what it may not import.

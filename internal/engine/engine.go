@@ -21,10 +21,12 @@ import (
 
 	"gocloud.dev/blob"
 
+	"wbbot/internal/engine/agent"
 	"wbbot/internal/engine/api"
 	"wbbot/internal/engine/checkout"
 	"wbbot/internal/engine/keys"
 	"wbbot/internal/engine/ledger"
+	"wbbot/internal/engine/models"
 	"wbbot/internal/engine/outcome"
 	"wbbot/internal/engine/registry"
 	"wbbot/internal/engine/runner"
@@ -73,6 +75,13 @@ type Options struct {
 	PublicURL    string
 	Repositories Repositories
 	Logger       *slog.Logger
+
+	// For agents.
+	AgentPath            string // where they are looked for, as in PATH
+	Connections          models.Connections
+	Model                string // of the bundled ones
+	SandboxHosts         []string
+	MaxRunUSD, MaxDayUSD float64
 }
 
 // Engine serves the API and executes runs.
@@ -107,7 +116,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 	}
 	outcomes := outcome.NewStore(o.Bucket)
 	e := &Engine{stopped: make(chan struct{}), worker: worker.Config{
-		Machine: machine, Dir: dir, Slots: cmp.Or(o.Slots, runtime.NumCPU()), Drain: o.Drain,
+		Machine: machine, Dir: dir, Slots: cmp.Or(o.Slots, runtime.NumCPU()), Drain: o.Drain, Ceilings: worker.Ceilings{RunUSD: o.MaxRunUSD, DayUSD: o.MaxDayUSD},
 		Ledger: runs, Registry: catalog, Outcomes: outcomes, Repositories: o.Repositories, Logger: o.Logger,
 	}}
 	e.worker.Chores = func(ctx context.Context) error { return keyStore.RenewForServer(ctx, e.serverKey) }
@@ -129,18 +138,25 @@ func realFolder(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func newMachine(ctx context.Context, o Options, dir string) (*worker.Machine, error) {
+func (o Options) agents() (agent.Config, error) {
 	if o.Runtime != RuntimeSandbox && o.Runtime != RuntimeHost {
-		return nil, fmt.Errorf("the runtime %q must be %s or %s", o.Runtime, RuntimeSandbox, RuntimeHost)
+		return agent.Config{}, fmt.Errorf("the runtime %q must be %s or %s", o.Runtime, RuntimeSandbox, RuntimeHost)
 	}
 	executable, err := filepath.Abs(o.Executable)
+	return agent.Config{
+		Sandbox: sandbox.Config{Confined: o.Runtime == RuntimeSandbox, Paths: o.SandboxPaths, Executable: executable, Limits: o.Limits.OrDefaults()},
+		Path:    o.AgentPath, Connections: o.Connections, Model: o.Model, Hosts: o.SandboxHosts, Secrets: o.Secrets,
+	}, err
+}
+
+func newMachine(ctx context.Context, o Options, dir string) (*worker.Machine, error) {
+	agents, err := o.agents()
 	if err != nil {
 		return nil, err
 	}
-	machine := &worker.Machine{
-		Sandbox: sandbox.Config{Confined: o.Runtime == RuntimeSandbox, Paths: o.SandboxPaths, Executable: executable, Limits: o.Limits.OrDefaults()},
-		Runners: map[string]runner.Runner{manifest.RunnerScript: script.Runner{}},
-		Secrets: o.Secrets,
+	machine := &worker.Machine{Sandbox: agents.Sandbox, Runners: map[string]runner.Runner{manifest.RunnerScript: script.Runner{}}, Secrets: o.Secrets}
+	for name, agent := range agent.Runners(agents) {
+		machine.Runners[name] = agent
 	}
 	if machine.Sandbox.Confined {
 		if machine.Sandbox.Shows(dir) {

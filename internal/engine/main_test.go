@@ -43,6 +43,8 @@ func wbbot(ctx context.Context, command string, args []string) int {
 		return codereview.Main(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 	case "serve":
 		serve(ctx, args[0], args[1], args[2], args[3], args[4])
+	case "relay":
+		err = inside.Relay(ctx, args)
 	case "ask":
 		var answer string
 		answer, err = inside.Ask(ctx, args[0], args[1:])

@@ -27,7 +27,7 @@ type Server struct {
 	Ledger    *ledger.Ledger
 	Outcomes  *outcome.Store
 	// Check says why a Workbench cannot run here.
-	Check   func(wanted *manifest.Manifest, hasRepository bool) error
+	Check   func(wanted *manifest.Manifest, order ledger.Order) error
 	Stopped <-chan struct{} // ends the WebSockets
 	Logger  *slog.Logger
 }

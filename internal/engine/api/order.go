@@ -98,7 +98,7 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 	if err != nil {
 		return ledger.Run{}, err
 	}
-	if order.Version, err = s.runnableVersion(ctx, wanted); err != nil {
+	if order.Version, err = s.runnableVersion(ctx, wanted.Workbench, order); err != nil {
 		return ledger.Run{}, err
 	}
 	if wanted.Project != "" {
@@ -116,10 +116,10 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 	return s.Ledger.Create(ctx, order)
 }
 
-func (s *Server) runnableVersion(ctx context.Context, wanted workbenches.RunRequest) (registry.Version, error) {
-	id := wanted.Workbench.VersionID
+func (s *Server) runnableVersion(ctx context.Context, wanted workbenches.Selector, order ledger.Order) (registry.Version, error) {
+	id := wanted.VersionID
 	if id == "" {
-		org, slug, _ := strings.Cut(wanted.Workbench.Name, "/")
+		org, slug, _ := strings.Cut(wanted.Name, "/")
 		latest, err := s.Registry.Resolve(ctx, org, slug, "")
 		if err != nil {
 			return registry.Version{}, err
@@ -131,8 +131,8 @@ func (s *Server) runnableVersion(ctx context.Context, wanted workbenches.RunRequ
 		return registry.Version{}, err
 	}
 	needs, err := manifest.Load(pkg)
-	if err == nil {
-		err = s.Check(needs, wanted.Workspace != nil)
+	if order.Version = version; err == nil {
+		err = s.Check(needs, order)
 	}
 	if err != nil {
 		return registry.Version{}, refuse(http.StatusConflict, workbenches.CodeCannotRun, "%v", err)

@@ -51,6 +51,8 @@ func (c *Conversation) steer(command ledger.Command) {
 	switch err := c.agent.Steer(c.ctx, command.Payload.Text); {
 	case errors.Is(err, runner.ErrCannotSteer):
 		c.reject(command, workbenches.RejectCannotSteer)
+	case errors.Is(err, runner.ErrTurnOver):
+		c.reject(command, workbenches.RejectTurnIdle)
 	case err != nil:
 		c.stop(err)
 	default:

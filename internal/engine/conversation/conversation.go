@@ -139,8 +139,9 @@ func (c *Conversation) Report(event workbenches.EventType, data any) {
 // log stops the run if it fails, and reports whether it succeeded.
 func (c *Conversation) log(event workbenches.EventType, data any, settles *ledger.Command) bool {
 	encoded, err := c.secrets.JSON(data)
-	if c.logged.Add(int64(len(encoded))+eventOverhead) > maxLogBytes {
-		c.stop(errLogFull) // what is logged while it stops, such as usage, is kept
+	if c.logged.Add(int64(len(encoded))+eventOverhead) > maxLogBytes && event != workbenches.EventUsageUpdated {
+		c.stop(errLogFull)
+		return false
 	}
 	if err == nil {
 		err = c.lease.Append(c.ctx, ledger.Entry{Type: event, Data: encoded, Settles: settles})

@@ -3,12 +3,12 @@ package conversation
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"wbbot/internal/engine/ledger"
+	"wbbot/internal/engine/runner"
 	"wbbot/internal/workbenches"
 )
 
@@ -50,12 +50,11 @@ func (c *Conversation) ask(unredacted workbenches.Request) (*exchange, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.unasked) > 0 {
-		return c.askAgain(request)
-	}
 	switch state := c.lease.State(); {
-	case !state.TurnActive || c.ctx.Err() != nil:
-		return nil, errors.New("the turn is over")
+	case c.ctx.Err() == nil && len(c.unasked) > 0:
+		return c.askAgain(request)
+	case c.ctx.Err() != nil || !state.TurnActive:
+		return nil, runner.ErrTurnOver
 	case len(state.Pending) >= maxOpenRequests:
 		return nil, fmt.Errorf("at most %d requests may be open at once", maxOpenRequests)
 	}

@@ -1,5 +1,5 @@
-// Package inside is what a script calls from within a run to reach a person.
-// It talks to the engine over the run's Unix socket, and waits as long as the person takes.
+// Package inside is what runs within a box and talks to the engine over the run's Unix socket:
+// a script's calls to a person, which wait as long as the person takes, and an agent's relay.
 package inside
 
 import (

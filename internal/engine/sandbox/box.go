@@ -18,7 +18,7 @@ type Folder string
 const (
 	Workspace Folder = "workspace"
 	Outbox    Folder = "outbox"
-	Home      Folder = "home"
+	Home      Folder = "agent" // /home would hide the toolchains and agents that are installed there
 	Package   Folder = "wb"
 )
 

@@ -70,9 +70,9 @@ func (l Limits) checkProcesses(root int) error {
 	}
 }
 
-// descendants misses no orphan, since the sandbox's own first process adopts them.
+// descendants misses no orphan in a sandbox, whose own first process adopts them.
 func descendants(root int) []procfs.ProcStat {
-	all, _ := procfs.AllProcs() // bubblewrap does not work without /proc
+	all, _ := procfs.AllProcs() // only Linux has the list
 	children := map[int][]procfs.ProcStat{}
 	for _, process := range all {
 		if stat, err := process.Stat(); err == nil {

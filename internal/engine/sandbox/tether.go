@@ -21,6 +21,12 @@ func Tether(ctx context.Context, args ...string) (cmd *exec.Cmd, release func(),
 	cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", lifeline, "sh"}, args...)...)
 	cmd.ExtraFiles = []*os.File{watched}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = func() error {
+		// Agents start each command in a group of its own.
+		for _, process := range descendants(cmd.Process.Pid) {
+			_ = syscall.Kill(process.PID, syscall.SIGKILL)
+		}
+		return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
 	return cmd, func() { _, _ = watched.Close(), held.Close() }, nil
 }

@@ -4,20 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"wbbot/internal/engine/inside"
+	"wbbot/internal/engine/runner"
 	"wbbot/internal/workbenches"
 )
 
-const (
-	maxRequestBytes = 64 << 10
-	maxOptions      = 50
-)
+const maxRequestBytes = 64 << 10
 
 func (a *agent) routes() http.Handler {
 	routes := http.NewServeMux()
@@ -45,17 +41,11 @@ func serve[Body, Reply any](handle func(context.Context, Body) (Reply, error)) h
 }
 
 func (a *agent) ask(ctx context.Context, asked inside.Question) (string, error) {
-	if isBlank(asked.Text) || slices.ContainsFunc(asked.Options, isBlank) {
-		return "", errors.New("neither a question nor an option may be empty")
+	request, err := runner.Ask(asked.Text, asked.Options)
+	if err != nil {
+		return "", err
 	}
-	if len(asked.Options) > maxOptions {
-		return "", fmt.Errorf("a question has at most %d options", maxOptions)
-	}
-	question := workbenches.Question{Question: asked.Text, Options: []workbenches.Choice{}, Custom: true}
-	for _, label := range asked.Options {
-		question.Options = append(question.Options, workbenches.Choice{Label: label})
-	}
-	response, err := a.request(ctx, workbenches.Request{Kind: workbenches.RequestQuestion, Questions: []workbenches.Question{question}})
+	response, err := a.request(ctx, request)
 	if err != nil {
 		return "", err
 	}

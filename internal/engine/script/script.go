@@ -27,6 +27,9 @@ type Runner struct{}
 // Repeatable is true: a confined script has no way out but its questions.
 func (Runner) Repeatable() bool { return true }
 
+// Plan needs nothing: a script has no model.
+func (Runner) Plan(runner.Wish) (runner.Plan, error) { return runner.Plan{}, nil }
+
 // Start opens the socket that wbbot ask and wbbot permit call.
 func (Runner) Start(_ context.Context, job runner.Job) (runner.Agent, error) {
 	if err := normalize(filepath.Join(job.Box.Outside(sandbox.Package), job.Manifest.Instructions)); err != nil {

@@ -50,13 +50,13 @@ func (e *execution) end(ctx context.Context, cause error) error {
 }
 
 func ending(cause error) (workbenches.EventType, workbenches.Status, workbenches.EndData) {
-	switch {
+	switch limit, reached := errors.AsType[limitError](cause); {
 	case cause == nil:
 		return workbenches.EventRunCompleted, workbenches.StatusCompleted, workbenches.EndData{}
 	case errors.Is(cause, conversation.ErrCancelled):
 		return workbenches.EventRunCancelled, workbenches.StatusCancelled, workbenches.EndData{}
-	case errors.Is(cause, errTimeLimit):
-		return workbenches.EventRunCancelled, workbenches.StatusCancelled, workbenches.EndData{Reason: cause.Error(), Code: "time_limit"}
+	case reached:
+		return workbenches.EventRunCancelled, workbenches.StatusCancelled, workbenches.EndData{Reason: limit.reason, Code: limit.code}
 	case errors.Is(cause, errStopping):
 		return workbenches.EventRunFailed, workbenches.StatusFailed, workbenches.EndData{Message: cause.Error(), Code: "interrupted"}
 	default:

@@ -15,7 +15,7 @@ import (
 
 var (
 	errStopping  = errors.New("the run was interrupted: its server stopped")
-	errTimeLimit = errors.New("the run reached its time limit")
+	errTimeLimit = limitError{"time_limit", "the run reached its time limit"}
 )
 
 // execution is one worker's time with one run.

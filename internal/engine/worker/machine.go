@@ -11,6 +11,7 @@ import (
 
 	"github.com/pbnjay/memory"
 
+	"wbbot/internal/engine/ledger"
 	"wbbot/internal/engine/redact"
 	"wbbot/internal/engine/runner"
 	"wbbot/internal/engine/sandbox"
@@ -25,19 +26,29 @@ type Machine struct {
 	Secrets      map[string]string
 }
 
-// Check says why the machine cannot run a Workbench, and what to do about it.
-func (m *Machine) Check(wanted *manifest.Manifest, hasRepository bool) error {
+// Check says why the machine cannot run an order of a Workbench, and what to do about it.
+func (m *Machine) Check(wanted *manifest.Manifest, order ledger.Order) error {
+	_, err := m.plan(wanted, order)
+	return err
+}
+
+func wish(wanted *manifest.Manifest, order ledger.Order) runner.Wish {
+	return runner.Wish{Manifest: wanted, Bundled: order.Version.Bundled, Connection: order.Connection}
+}
+
+func (m *Machine) plan(wanted *manifest.Manifest, order ledger.Order) (plan runner.Plan, err error) {
 	if m.SandboxFault != nil {
-		return m.SandboxFault
+		return plan, m.SandboxFault
 	}
 	if runtimes := wanted.RuntimeNames(); !slices.Contains(runtimes, manifest.RuntimeLocal) {
-		return fmt.Errorf("this Workbench declares only %s, and the embedded engine runs no images: "+
+		return plan, fmt.Errorf("this Workbench declares only %s, and the embedded engine runs no images: "+
 			"add the local runtime to it, or use the hosted platform", strings.Join(runtimes, " and "))
 	}
 	if m.Runners[wanted.Runner] == nil {
-		return fmt.Errorf("the embedded engine has no %s runner, only: %s", wanted.Runner, strings.Join(slices.Sorted(maps.Keys(m.Runners)), ", "))
+		return plan, fmt.Errorf("the embedded engine has no %s runner, only: %s", wanted.Runner, strings.Join(slices.Sorted(maps.Keys(m.Runners)), ", "))
 	}
-	var lacks []error
+	plan, err = m.Runners[wanted.Runner].Plan(wish(wanted, order))
+	lacks := []error{err}
 	for _, name := range slices.Sorted(maps.Keys(wanted.Env)) {
 		if wanted.Env[name].IsRequired() && m.Secrets[name] == "" {
 			lacks = append(lacks, fmt.Errorf("this Workbench needs the secret %s: set WBBOT_SECRET_%[1]s on the server", name))
@@ -48,8 +59,8 @@ func (m *Machine) Check(wanted *manifest.Manifest, hasRepository bool) error {
 			lacks = append(lacks, fmt.Errorf("this Workbench needs the workspace %s, and a run has only its repository", name))
 		}
 	}
-	tools := slices.Clone(wanted.Tools)
-	if hasRepository && !slices.Contains(tools, "git") {
+	tools := slices.Concat(wanted.Tools, plan.Tools)
+	if order.Workspace.Repository != "" && !slices.Contains(tools, "git") {
 		tools = append(tools, "git")
 	}
 	for _, tool := range tools {
@@ -57,7 +68,7 @@ func (m *Machine) Check(wanted *manifest.Manifest, hasRepository bool) error {
 			lacks = append(lacks, fmt.Errorf("this run needs the program %s: install it under /usr, or add its folder to WBBOT_SANDBOX_PATHS", tool))
 		}
 	}
-	return errors.Join(append(lacks, m.checkRequirements(wanted.Requirements))...)
+	return plan, errors.Join(append(lacks, m.checkRequirements(wanted.Requirements))...)
 }
 
 func (m *Machine) checkRequirements(needs *manifest.Requirements) error {

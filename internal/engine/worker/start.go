@@ -29,25 +29,30 @@ func (e *execution) start(ctx context.Context, host runner.Host) (runner.Agent, 
 	if err != nil {
 		return nil, err
 	}
-	if err := e.Machine.Check(wanted, order.Workspace.Repository != ""); err != nil {
+	plan, err := e.Machine.plan(wanted, order)
+	if err != nil {
 		return nil, err
 	}
 	if err := errors.Join(e.box.Create(), unpack(pkg, e.box.Outside(sandbox.Package))); err != nil {
 		return nil, fmt.Errorf("prepare the run's folder: %w", err)
 	}
-	if err := e.checkOut(ctx, host); err != nil {
+	if err := e.checkOut(ctx, host, plan.Withheld); err != nil {
 		return nil, fmt.Errorf("fetch %s of %s: %w", cmp.Or(order.Workspace.Ref, "the default branch"), order.Workspace.Repository, err)
 	}
 	host.Report(workbenches.EventRunStarted, workbenches.StartData{
-		Workbench: order.Version.Reference(), WorkbenchVersion: order.Version.Number, Model: order.Version.Model,
+		Workbench: order.Version.Reference(), WorkbenchVersion: order.Version.Number, Model: plan.Model,
 		Runtime: manifest.RuntimeLocal, Workspace: "/" + string(sandbox.Workspace),
 	})
+	if order.Caller != "" && order.Workspace.Repository != "" {
+		host = remembering{host, e.Ledger, order.Workspace.Repository}
+	}
 	agent, err := e.Machine.Runners[wanted.Runner].Start(ctx, runner.Job{
-		Manifest: wanted, Box: e.box, Process: e.process(), Secrets: e.secrets, Host: host,
+		Wish: wish(wanted, order), Box: e.box, Process: e.process(), Secrets: e.secrets, Host: host, Account: account{e, host},
 	})
 	if err == nil {
 		host.Report(workbenches.EventRunReady, workbenches.ReadyData{
-			Runner: wanted.Runner, Tools: append([]string{}, wanted.Tools...), EnabledMCPs: []string{}, DisabledMCPs: []string{},
+			Runner: wanted.Runner, Tools: append([]string{}, wanted.Tools...),
+			EnabledMCPs: append([]string{}, plan.EnabledMCPs...), DisabledMCPs: append([]string{}, plan.DisabledMCPs...),
 		})
 	}
 	return agent, err
@@ -66,7 +71,7 @@ func (e *execution) process() sandbox.Process {
 	}
 }
 
-func (e *execution) checkOut(ctx context.Context, host runner.Host) error {
+func (e *execution) checkOut(ctx context.Context, host runner.Host, withheld []string) error {
 	wanted := e.run.Order.Workspace
 	if wanted.Repository == "" {
 		return nil
@@ -77,7 +82,9 @@ func (e *execution) checkOut(ctx context.Context, host runner.Host) error {
 		return err
 	}
 	// A replay needs the same commit, wherever the ref has moved.
-	commit, err := e.mirrors.Checkout(ctx, e.box, source, checkout.Wanted{Ref: cmp.Or(e.lease.State().Revision, wanted.Ref), Branch: e.run.Branch()})
+	commit, err := e.mirrors.Checkout(ctx, e.box, source, checkout.Wanted{
+		Ref: cmp.Or(e.lease.State().Revision, wanted.Ref), Branch: e.run.Branch(), Withheld: withheld,
+	})
 	if err == nil {
 		host.Report(workbenches.EventRepositoryReady, workbenches.RepositoryData{Repository: wanted.Repository, Revision: commit})
 	}

@@ -27,6 +27,7 @@ type Config struct {
 	Dir          string
 	Slots        int
 	Drain        time.Duration
+	Ceilings     Ceilings
 	Ledger       *ledger.Ledger
 	Registry     *registry.Registry
 	Outcomes     *outcome.Store

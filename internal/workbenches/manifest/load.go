@@ -182,3 +182,8 @@ func (c *checker) checkInputs() {
 		}
 	}
 }
+
+// Expand replaces each ${NAME} in the value of an MCP server's header.
+func Expand(value string, lookUp func(name string) string) string {
+	return variableUse.ReplaceAllStringFunc(value, func(use string) string { return lookUp(use[2 : len(use)-1]) })
+}

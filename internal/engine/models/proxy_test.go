@@ -1,0 +1,141 @@
+package models_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"wbbot/internal/engine/models"
+	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
+)
+
+const key = "the-real-key"
+
+// bench is a proxy before a provider, and what has come of its calls.
+type bench struct {
+	proxy    *models.Proxy
+	provider *httptest.Server
+	charged  []workbenches.Usage
+	stopped  error
+}
+
+func (*bench) Admit(context.Context) error { return nil }
+
+func (b *bench) Charge(_ context.Context, usage workbenches.Usage) error {
+	b.charged = append(b.charged, usage)
+	return nil
+}
+
+func newBench(t *testing.T, provider models.Provider, model string, serve http.HandlerFunc) *bench {
+	b := &bench{provider: httptest.NewServer(serve)}
+	t.Cleanup(b.provider.Close)
+	wanted := manifest.Model{ID: "lab/any", Routes: []manifest.Route{{Provider: string(provider), Model: model}}}
+	route, err := models.Connections{provider: {APIKey: key, BaseURL: b.provider.URL + "/"}}.Choose(wanted, models.Providers, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.proxy = models.NewProxy(route, b, func(cause error) { b.stopped = cause })
+	return b
+}
+
+func (b *bench) call(ctx context.Context, path, body string) *httptest.ResponseRecorder {
+	reply := httptest.NewRecorder()
+	b.proxy.ServeHTTP(reply, httptest.NewRequestWithContext(ctx, http.MethodPost, path, strings.NewReader(body)))
+	return reply
+}
+
+func TestCallsAreChargedFromTheirReplies(t *testing.T) {
+	const start = `data: {"message": {"usage": {"input_tokens": 1000, "cache_read_input_tokens": 10000, "cache_creation_input_tokens": 2000,` +
+		` "cache_creation": {"ephemeral_1h_input_tokens": 1000}, "output_tokens": 1}}}` + "\n\n"
+	for name, c := range map[string]struct {
+		provider           models.Provider
+		model, reply, want string
+	}{
+		"cache":               {models.Anthropic, "claude-sonnet-4-5-20250929", start + `data: {"usage": {"output_tokens": 100}}` + "\n\n", "13000 100 0.017250"},
+		"cut short":           {models.Anthropic, "claude-sonnet-4-5", start + strings.Repeat("data: "+strings.Repeat("x", 94)+"\n\n", 100), "13000 509 0.023385"},
+		"not streamed":        {models.OpenAI, "gpt-5.1", `{"usage": {"prompt_tokens": 3000, "prompt_tokens_details": {"cached_tokens": 2000}, "completion_tokens": 100}}`, "3000 100 0.002500"},
+		"long":                {models.OpenAI, "gpt-5.5", `data: {"response": {"usage": {"input_tokens": 300000, "output_tokens": 1000}}}` + "\n\n", "300000 1000 3.045000"},
+		"unlisted":            {models.OpenAI, "own", `{"usage": {"prompt_tokens": 1000, "completion_tokens": 100, "cost": 0}}`, "1000 100 0.022500"},
+		"uncounted":           {models.OpenAI, "own", `{"usage": {"prompt_tokens": 0, "completion_tokens": -5}}`, "4 2 0.000210"},
+		"billed":              {models.OpenRouter, "lab/own", `{"usage": {"prompt_tokens": 9, "completion_tokens": 1, "cost": 0.25}}`, "9 1 0.250000"},
+		"billed by their lab": {models.OpenRouter, "lab/own", `{"usage": {"prompt_tokens": 9, "cost": 0.25, "is_byok": true, "cost_details": {"upstream_inference_cost": 5}}}`, "9 0 5.250000"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, c.provider, c.model, func(w http.ResponseWriter, _ *http.Request) {
+				if strings.HasPrefix(c.reply, "data:") {
+					w.Header().Set("Content-Type", "text/event-stream")
+				}
+				fmt.Fprint(w, c.reply)
+			})
+			if got := b.call(t.Context(), "/messages", `{"model": "`+c.model+`"}`).Body.String(); got != c.reply {
+				t.Errorf("the reply became %s", got)
+			}
+			usage := b.charged[0]
+			if got := fmt.Sprintf("%d %d %f", usage.InputTokens, usage.OutputTokens, *usage.CostUSD); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestOnlyPlainCallsOfTheRunsModelPass(t *testing.T) {
+	received := make(chan string, 10)
+	b := newBench(t, models.OpenRouter, "own", func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		received <- fmt.Sprint(r.URL, " ", r.Header.Get("Authorization"), " ", string(body))
+	})
+	for _, c := range [][3]string{
+		{"/chat/completions", `{"model": "other"}`, "only the model own"},
+		{"/chat/completions", `{"model": "own", "model": "other"}`, "only the model own"},
+		{"/chat/completions", `{"Model": "own"}`, "names its model"},
+		{"/chat/completions", `null`, "names its model"},
+		{"/chat/completions", `{"model": "own", "tools": [{"type": "web_search", "Type": "function"}]}`, "such as web search"},
+		{"/chat/completions", strings.Repeat(" ", 33<<20), "at most 32 MiB"},
+		{"/files", `{"model": "own"}`, "only call its model"},
+	} {
+		if reply := b.call(t.Context(), c[0], c[1]); reply.Code < 400 || !strings.Contains(reply.Body.String(), c[2]) {
+			t.Errorf("%.80s: got %d %s", c[1], reply.Code, reply.Body)
+		}
+	}
+	b.call(t.Context(), "/chat/completions?x=1", `{"model": "other", "model": "own", "models": ["other"], "service_tier": "priority", "stream": true}`)
+	if got, want := <-received, `/v1/chat/completions Bearer `+key+` {"model":"own","stream":true,"stream_options":{"include_usage":true}}`; got != want {
+		t.Errorf("the provider got %s", got)
+	}
+}
+
+func TestAbandonedCallIsCharged(t *testing.T) {
+	ctx, abandon := context.WithCancel(t.Context())
+	b := newBench(t, models.Anthropic, "own", func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		abandon()
+		<-r.Context().Done()
+	})
+	b.call(ctx, "/messages", `{"model": "own", "system": "`+strings.Repeat("word", 1000)+`"}`)
+	if len(b.charged) != 1 || b.charged[0].InputTokens < 1000 {
+		t.Errorf("charged %+v", b.charged)
+	}
+}
+
+func TestFailuresCostNothingAndShowNoKey(t *testing.T) {
+	b := newBench(t, models.Anthropic, "own", func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "slow down, "+r.Header.Get("X-Api-Key"), http.StatusTooManyRequests)
+	})
+	if reply := b.call(t.Context(), "/messages", `{"model": "own"}`); reply.Code != http.StatusTooManyRequests || reply.Body.String() != "slow down, [redacted]\n" {
+		t.Errorf("got %d %s", reply.Code, reply.Body)
+	}
+	b.provider.Close()
+	for range 3 {
+		if b.stopped != nil {
+			t.Fatal("stopped early:", b.stopped)
+		}
+		b.call(t.Context(), "/messages", `{"model": "own"}`)
+	}
+	if !strings.Contains(fmt.Sprint(b.stopped), "cannot reach anthropic") || len(b.charged) > 0 {
+		t.Errorf("stopped by %v, charged %+v", b.stopped, b.charged)
+	}
+}
