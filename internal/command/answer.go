@@ -85,7 +85,7 @@ func choice(text string, options []workbenches.Choice) (label string, ok bool) {
 	wanted := folded(text)
 	for _, same := range []func(label string) bool{
 		func(label string) bool { return label == trim(text) },
-		func(label string) bool { return folded(label) == wanted },
+		func(label string) bool { return len(label) < 4*len(text)+20 && folded(label) == wanted },
 	} {
 		if i := slices.IndexFunc(options, func(o workbenches.Choice) bool { return same(o.Label) }); i >= 0 {
 			return options[i].Label, true

@@ -81,15 +81,16 @@ func questions(q *thread.Request) string {
 }
 
 func options(q *thread.Request, question workbenches.Question, limit int) string {
-	lines := make([]string, len(question.Options))
-	for i, option := range question.Options {
+	const mostOptions = 100
+	lines := make([]string, min(len(question.Options), mostOptions))
+	for i, option := range question.Options[:len(lines)] {
 		reply := command.OptionReply(question.Options, i)
 		if len(q.Asked.Questions) == 1 && q.IsOpen() {
 			reply = fmt.Sprintf("/wb answer q%d %s", q.Tag, reply)
 		}
 		lines[i] = markdown.Code(reply) + " " + joined(": ", markdown.Text(option.Label, 200), markdown.Text(option.Description, 300))
 	}
-	return list(lines, len(lines), limit)
+	return list(lines, len(question.Options), limit)
 }
 
 func questionReplies(q *thread.Request) string {

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,8 +45,16 @@ func Findings(content []byte, diff Diff) ([]Note, error) {
 		return nil, errors.New("it is larger than 2 MB")
 	}
 	var file struct{ Diagnostics []diagnostic }
-	if err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &file); err != nil {
+	var keys map[string]json.RawMessage
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	if err := cmp.Or(json.Unmarshal(content, &keys), json.Unmarshal(content, &file)); err != nil {
 		return nil, fmt.Errorf("it is not rdjson: %w", err)
+	}
+	// Findings in some other shape must not read as "none".
+	for key, value := range keys {
+		if file.Diagnostics == nil && value[0] == '[' {
+			return nil, fmt.Errorf("it has %.40q, but no list of diagnostics", key)
+		}
 	}
 	if len(file.Diagnostics) > MaxFindings {
 		return nil, fmt.Errorf("it has more than %d findings", MaxFindings)

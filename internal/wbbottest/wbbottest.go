@@ -141,8 +141,8 @@ func (s *Server) signal(signal os.Signal) error {
 	return <-s.exited
 }
 
-// PID is the running server's process ID.
-func (s *Server) PID() int { return s.cmd.Process.Pid }
+// Process is the running server.
+func (s *Server) Process() *os.Process { return s.cmd.Process }
 
 // Output is all that the server has printed and logged.
 func (s *Server) Output() string { return s.output.String() }

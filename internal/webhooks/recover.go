@@ -59,12 +59,17 @@ func (in *Intake) recover(ctx context.Context, db *store.DB, lease *reconcile.Le
 	if err != nil {
 		return err
 	}
-	for _, attempt := range missed(attempts) {
-		if err := in.fetch(ctx, attempt); err != nil {
-			return err
-		}
+	recovered, err := store.All(ctx, db, store.Column[string], `SELECT guid FROM recovered_deliveries`)
+	if err != nil {
+		return err
+	}
+	if err := in.fetchAll(ctx, lease, missed(attempts, recovered)); err != nil {
+		return err
 	}
 	return lease.Tx(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM recovered_deliveries WHERE attempted_at < $1`, began.Add(-overlap).UnixMilli()); err != nil {
+			return err
+		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO delivery_log (app_id, read_up_to) VALUES ($1, $2)
 			ON CONFLICT (app_id) DO UPDATE SET read_up_to = $2`, identity.ID, store.Time(&began))
 		return err
@@ -72,8 +77,11 @@ func (in *Intake) recover(ctx context.Context, db *store.DB, lease *reconcile.Le
 }
 
 // missed returns the first attempt of each wanted event that never got through, oldest first.
-func missed(newestFirst []ghapp.Attempt) (first []ghapp.Attempt) {
+func missed(newestFirst []ghapp.Attempt, recovered []string) (first []ghapp.Attempt) {
 	settled := map[string]bool{}
+	for _, guid := range recovered {
+		settled[guid] = true
+	}
 	for _, attempt := range newestFirst {
 		settled[attempt.GUID] = settled[attempt.GUID] || attempt.Succeeded
 	}
@@ -83,6 +91,30 @@ func missed(newestFirst []ghapp.Attempt) (first []ghapp.Attempt) {
 		}
 	}
 	return first
+}
+
+// fetchAll goes on past a delivery that fails, unless several in a row do.
+func (in *Intake) fetchAll(ctx context.Context, lease *reconcile.Lease, attempts []ghapp.Attempt) (failure error) {
+	const mostInARow = 3
+	inARow := 0
+	for _, attempt := range attempts {
+		err := in.fetch(ctx, attempt)
+		if err == nil {
+			inARow = 0
+			err = lease.Tx(ctx, func(tx *sql.Tx) error {
+				_, err := tx.ExecContext(ctx, `INSERT INTO recovered_deliveries (guid, attempted_at) VALUES ($1, $2)`, attempt.GUID, attempt.At.UnixMilli())
+				return err
+			})
+		}
+		if err == nil {
+			continue
+		}
+		failure, inARow = err, inARow+1
+		if _, limited := errors.AsType[*ghapp.LimitError](err); limited || inARow == mostInARow {
+			break
+		}
+	}
+	return failure
 }
 
 func (in *Intake) fetch(ctx context.Context, attempt ghapp.Attempt) error {

@@ -83,8 +83,14 @@ func (t Thread) Finish(more, patch string) *hostedtest.Run {
 // Complete ends a run well, and waits until the thread shows it.
 func (t Thread) Complete(run *hostedtest.Run, outcome *hostedtest.Outcome) {
 	t.w.t.Helper()
+	t.CompleteSaying("Done.", run, outcome)
+}
+
+// CompleteSaying is [Thread.Complete] with a result of the test's choosing.
+func (t Thread) CompleteSaying(result string, run *hostedtest.Run, outcome *hostedtest.Outcome) {
+	t.w.t.Helper()
 	before := len(t.Said("**Completed**"))
-	run.Say("Done.")
+	run.Say(result)
 	run.Usage(100, 20, 0.25)
 	run.Complete(outcome)
 	t.w.Until("the run's result", func() bool { return len(t.Said("**Completed**")) > before })

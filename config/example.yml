@@ -1,0 +1,42 @@
+# A .github/wbbot.yml that uses every key. All of them are optional.
+who: write
+workbenches: [acme/*, example-org/*]
+deliver: branch
+protected_paths: [".github/**", "**/CODEOWNERS", "deploy/**"]
+park_after: 15m
+
+limits:
+  run_usd: 5
+  day_usd: 50
+  max_minutes: 60
+  thread_runs_per_hour: 10
+
+aliases:
+  lint:
+    workbench: acme/code-review
+    task: Check the formatting.
+    deliver: none
+
+permissions:
+  allow:
+    - {action: network, resource: "*.example.com"}
+    - {action: bash, resource: "go test *"}
+  deny:
+    - {action: network, resource: paste.example.com}
+
+triggers:
+  - events: [pull_request.opened, pull_request.synchronize]
+    paths: ["**/*.go"]
+    run: lint
+  - events: [issues.labeled]
+    label: agent
+    run: fix
+    task: Fix this, with a test.
+
+schedules:
+  - name: weekly-deps
+    cron: "0 9 * * MON"
+    timezone: Europe/Paris
+    run: acme/fix
+    task: Bring the dependencies up to date, and mend what that breaks.
+    notify: [octocat]

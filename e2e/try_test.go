@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"wbbot/internal/testenv"
+	"wbbot/internal/wbbottest"
+)
+
+func try(t *testing.T, stdin string, env []string, args ...string) *exec.Cmd {
+	cmd := wbbottest.Command(t, wbbottest.Env(t, append(env, "TMPDIR="+t.TempDir())...), append([]string{"try"}, args...)...)
+	cmd.Stdin = strings.NewReader(stdin)
+	return cmd
+}
+
+func repositoryOf(t *testing.T, out string) string {
+	t.Helper()
+	lines := strings.Split(strings.TrimSpace(out), "\n")
+	path, named := strings.CutPrefix(lines[len(lines)-1], "repository: ")
+	if !named {
+		t.Fatalf("the last line names no repository:\n%s", out)
+	}
+	return path
+}
+
+func TestTryPlaysTheWholeLoop(t *testing.T) {
+	for name, env := range map[string][]string{"as it is": nil, "without bubblewrap": {withoutBubblewrap(t)}} {
+		t.Run(name, func(t *testing.T) {
+			// A real server's settings must not lead it anywhere.
+			env = append(env, "WORKBENCHES_KEY=wb_real", "WBBOT_DATABASE_URL=postgres://127.0.0.1:1/real")
+			out := expect(t, try(t, "", env), 0, "**q1**", "obvious reply", "**q2**", "**Completed**", "```suggestion", "Applied r1", "2 files changed")
+			repo := repositoryOf(t, out)
+			holds(t, out, "commit "+git(t, repo, "rev-parse", "try"))
+			holds(t, git(t, repo, "show", "try:shipping.go"), "if orderCents >= 5000 {")
+			if name != "as it is" {
+				holds(t, out, "There is no sandbox", "unconfined")
+			}
+		})
+	}
+}
+
+func TestTryTakesCommentsFromStdin(t *testing.T) {
+	out := expect(t, try(t, "/wb statsu\r\n\r\n/wb answer fix them\r\n/wb deny", nil), 0, "Try `/wb status`", "Denied by you", "Nothing was pushed.")
+	if strings.Contains(out, "obvious reply") {
+		t.Errorf("it played a reply although stdin had one:\n%s", out)
+	}
+	repositoryOf(t, expect(t, try(t, "/wb cancel\n", nil), 1, "Cancelled by you."))
+	expect(t, try(t, "", nil, "--comment", "/wb run acme/nothing"), 1, "There is no Workbench")
+}
+
+func fingerprint(t *testing.T, dir string) string {
+	var all strings.Builder
+	err := filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			fmt.Fprintln(&all, path, info.Size(), info.ModTime())
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all.String()
+}
+
+func TestTryOnARealRepository(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "my project (2)")
+	writeFile(t, filepath.Join(dir, "old.txt"), "not in the diff \n")
+	git(t, dir, "init", "--initial-branch=trunk")
+	git(t, dir, "add", ".")
+	git(t, dir, "commit", "-m", "First")
+	expect(t, try(t, "", nil, "--repo", dir), 0, "only one commit", "**Completed**")
+
+	git(t, dir, "switch", "-c", "topic")
+	writeFile(t, filepath.Join(dir, "café.go"), "package main\nfunc  main( ){}\n")
+	git(t, dir, "add", ".")
+	git(t, dir, "commit", "-m", "Second")
+	head, before := git(t, dir, "rev-parse", "HEAD"), fingerprint(t, dir)
+	repo := repositoryOf(t, expect(t, try(t, "", nil, "--repo", dir, "--base", "trunk", "--head", "topic"), 0, "Applied r1"))
+	if parent := git(t, repo, "rev-parse", "try^"); parent != head {
+		t.Errorf("the commit's parent is %s, not the head %s", parent, head)
+	}
+	holds(t, git(t, repo, "show", "try:café.go"), "func main() {}")
+	holds(t, git(t, repo, "diff", "--shortstat", "try^", "try"), "1 file changed")
+	if fingerprint(t, dir) != before {
+		t.Error("it wrote to the repository")
+	}
+
+	expect(t, try(t, "", nil, "--repo", t.TempDir()), 1, "--repo: not a git repository")
+	expect(t, try(t, "", nil, "--repo", dir, "--base", "nope"), 1, `--base: "nope" is not a commit`)
+	expect(t, try(t, "", nil, "--repo", dir, "--base", "topic"), 1, "adds no commits")
+}
+
+func TestTryOnThisRepository(t *testing.T) {
+	root := must(filepath.Abs(".."))
+	if exec.Command("git", "-C", root, "rev-parse", "HEAD").Run() != nil {
+		testenv.Missing(t, "needs a clone, not an archive")
+	}
+	expect(t, try(t, "", nil, "--repo", root), 0, "**Completed**", "I use no model")
+}
