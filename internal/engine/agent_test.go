@@ -232,3 +232,13 @@ func TestAgentThatBreaksFailsWithTheCauseAndItsPatch(t *testing.T) {
 		})
 	}
 }
+
+func TestBrokenRunnerConfigFailsTheRun(t *testing.T) {
+	onBothAgents(t, func(t *testing.T, runner string) {
+		s, _ := agentServer(t)
+		file := map[string]string{"opencode": "own/opencode.json", "claude-code": "own/settings.json"}[runner]
+		r := s.launch(s.agentOrder(runner, s.repository("acme/app"), "runner_config: own", file, `{"permission": `))
+		contains(t, r.ends(wb.StatusFailed).Error, "JSON")
+		lacks(t, r.state.Error, "\x1b")
+	})
+}

@@ -2,7 +2,10 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/coder/acp-go-sdk"
@@ -43,7 +46,19 @@ func prepareClaude(s setup, request *acp.NewSessionRequest) (env []string, err e
 	}
 	env = append(env, "CLAUDE_CODE_SUBAGENT_MODEL="+s.route.Name)
 	ownFolder := filepath.Join(s.Box.Outside(sandbox.Home), ".claude")
-	return env, errors.Join(err, s.copyRunnerConfig(ownFolder, "settings.json"), s.copySkills(filepath.Join(ownFolder, "skills")))
+	return env, errors.Join(err, s.copyRunnerConfig(ownFolder, "settings.json"), checkClaudeSettings(ownFolder), s.copySkills(filepath.Join(ownFolder, "skills")))
+}
+
+// checkClaudeSettings is needed as Claude Code passes over a broken file in silence, and would then ask nothing.
+func checkClaudeSettings(folder string) error {
+	text, err := readText(filepath.Join(folder, "settings.json"))
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &object{})
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("runner_config is not a JSON object: %w", err)
+	}
+	return nil
 }
 
 func steerClaude(ctx context.Context, s *session, message string) (bool, error) {

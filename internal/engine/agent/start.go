@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,8 @@ func (r Runner) Start(ctx context.Context, job runner.Job) (runner.Agent, error)
 	return s, nil
 }
 
+var colours = regexp.MustCompile(`\x1b\[[\d;]*m`)
+
 // launch connects to a process whose end is the session's.
 func (s *session) launch(process sandbox.Process) error {
 	stdin, toAgent, err := os.Pipe()
@@ -75,7 +78,7 @@ func (s *session) launch(process sandbox.Process) error {
 	s.working.Go(func() {
 		err := s.job.Box.Run(s.ctx, process)
 		if _, exited := errors.AsType[*exec.ExitError](err); exited || err == nil {
-			err = errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended early: %s", s.program, &complaint), ": "))
+			err = errors.New(strings.TrimSuffix(s.program+" ended early: "+colours.ReplaceAllString(complaint.String(), ""), ": "))
 		}
 		s.stop(err)
 		for _, end := range []*os.File{stdin, toAgent, fromAgent, stdout} {
