@@ -165,10 +165,10 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	run.Emit("tool.started", hostedtest.Object{"id": "1", "name": "read", "target": "shipping.go"})
 	run.Emit("output.text", hostedtest.Object{"id": "m", "text": "The threshold is a bare 5000 "})
 	b.sees("a bare 5000")
-	run.Emit("output.text", hostedtest.Object{"id": "m", "text": "in ForOrder, and the README has it as <b>$50</b>."})
+	run.Emit("output.text", hostedtest.Object{"id": "m", "text": "in ForOrder. I will give it a name."})
 	run.Usage(18_400, 900, 0.07)
 	run.Ask(hostedtest.Question{Text: "Should callers be able to read the threshold?", Options: []string{"Export it", "Keep it private"}})
-	b.sees("a bare 5000 in ForOrder, and the README has it as <b>$50</b>.", "q1 waits for an answer", "/wb answer q1 2")
+	b.sees("a bare 5000 in ForOrder. I will give it a name.", "q1 waits for an answer", "/wb answer q1 2")
 	if !result(b, chromedp.Evaluate[bool](`window.samePage === true`)) || strings.Count(b.text(), "a bare 5000") != 1 {
 		t.Errorf("the page was loaded again, or repeats a message:\n%s", b.text())
 	}

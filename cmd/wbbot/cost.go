@@ -5,6 +5,7 @@ import (
 
 	"wbbot/config"
 	"wbbot/internal/budget"
+	"wbbot/internal/engine"
 	"wbbot/internal/report"
 	"wbbot/internal/server"
 )
@@ -29,6 +30,14 @@ func costCommand() *cobra.Command {
 			totals, err := ledger.Report(cmd.Context(), budget.Grouping(by), since.Time)
 			if err != nil {
 				return err
+			}
+			byKeys, err := engine.KeySpending(cmd.Context(), db, since.Time)
+			if err != nil {
+				return err
+			}
+			for _, s := range byKeys {
+				name := map[budget.Grouping]string{budget.ByRepo: s.Repository, budget.ByUser: "key " + s.Key, budget.ByWorkbench: s.Workbench}[budget.Grouping(by)]
+				totals = append(totals, budget.Total{Name: name, Runs: int(s.Runs), Tokens: s.Tokens, Spent: budget.FromUSD(s.USD)})
 			}
 			return report.WriteCost(cmd.OutOrStdout(), budget.Grouping(by), totals)
 		}),

@@ -8,7 +8,7 @@ import (
 
 	"wbbot/config"
 	"wbbot/internal/doctor"
-	"wbbot/internal/engine/sandbox"
+	"wbbot/internal/engine"
 )
 
 func doctorCommand() *cobra.Command {
@@ -26,10 +26,20 @@ func doctorCommand() *cobra.Command {
 	}
 }
 
-func checkEngine(ctx context.Context, _ config.Settings, report *doctor.Report) {
-	if err := sandbox.Check(ctx); err != nil {
-		report.Fail("sandbox", err.Error())
-	} else {
-		report.OK("sandbox", "bubblewrap works")
+func checkEngine(ctx context.Context, s config.Settings, report *doctor.Report) {
+	options, err := engineOptions(s)
+	if err != nil {
+		report.Fail("engine", err.Error())
+		return
+	}
+	for _, finding := range engine.Diagnose(ctx, options) {
+		switch {
+		case finding.Fault == nil:
+			report.OK(finding.Part, finding.Detail)
+		case finding.Optional:
+			report.Warn(finding.Part, finding.Fault.Error())
+		default:
+			report.Fail(finding.Part, finding.Fault.Error())
+		}
 	}
 }

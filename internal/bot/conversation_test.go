@@ -105,6 +105,72 @@ func TestApplyDeliversAChainAndNothingTwice(t *testing.T) {
 	equal(t, "commits", commitsOn(w.Repo, "feature"), 3)
 }
 
+func TestRetryOfAPushedFollowUpLosesNothing(t *testing.T) {
+	w := newWorld(t, options{})
+	pull := w.OpenPull()
+	pull.Finish("", adding("a.txt", "a"))
+	pull.Say("/wb send more")
+	pull.Complete(w.Platform.NextRun(), &outcome{Patch: adding("b.txt", "b")})
+	pull.Say("/wb retry")
+	pull.Complete(w.Platform.NextRun(), &outcome{Patch: adding("c.txt", "c")})
+	must(w.Repo.Commit(runBranches(w.Repo)[0], "A person's work", files{"theirs.txt": "t\n"}))
+	pull.Say("/wb apply")
+	equal(t, "files", must(w.Repo.Log("feature"))[0].Added, []string{"a.txt", "b.txt", "c.txt"})
+	pull.Expect(1, "Applied r1, r2, r3", "their commits are still only there")
+}
+
+func TestRetryAfterAConflictStartsOverOnTheHead(t *testing.T) {
+	w := newWorld(t, options{})
+	pull := w.OpenPull()
+	pull.Finish("Shout", shouting)
+	pull.Say("/wb send and add a file")
+	pull.Complete(w.Platform.NextRun(), &outcome{Patch: adding("a.txt", "a")})
+	moved := must(w.Repo.Commit("feature", "Rewrite", files{"feature.txt": "other\n"}))
+	pull.Say("/wb apply")
+	pull.Say("/wb retry r2")
+	again := w.Platform.NextRun().Request
+	equal(t, "ref", again.Workspace.Ref, moved)
+	holds(t, again.Task, "Shout\n\nand add a file\n\n")
+}
+
+func TestRetryOnANamedBranchGetsItsOwnPullRequest(t *testing.T) {
+	w := newWorld(t, options{})
+	issue := w.OpenIssue()
+	issue.Finish("--branch deps", adding("a.txt", "a"))
+	issue.Say("/wb retry")
+	issue.Complete(w.Platform.NextRun(), &outcome{Patch: adding("b.txt", "b"), Files: map[string]string{"pull-request.md": "Add b\n\nIt fixes #7."}})
+	second := w.Repo.Pulls()[1].Info()
+	equal(t, "branch and title", []string{second.Head, second.Title}, []string{"workbenches/deps-wb", "Add b"})
+	lacks(t, second.Body, "fixes #7")
+}
+
+func TestParkedRunKeepsQueuedMessagesAndChangesThatGitHubRefuses(t *testing.T) {
+	w := newWorld(t, options{})
+	pull := w.OpenPull()
+	run := pull.Run("fix CI")
+	run.Ask(pick)
+	pull.Await("**q1**")
+	pull.Say("/wb send also the docs")
+	run.AwaitCommands(1)
+	park(w, pull, run, adding(".github/workflows/ci.yml", "on: push"))
+	pull.Say("/wb send take the second option")
+	next := w.Platform.NextRun().Request
+	equal(t, "ref", next.Workspace.Ref, w.Repo.Tip("feature"))
+	holds(t, next.Task, "take the second option\n\nThen do this, which was asked meanwhile:\n\nalso the docs", "Make them again", "> +on: push", "> 2. Postgres\n> Nobody answered.")
+	pull.Await("**r1**", "goes on as r2")
+}
+
+func TestPullRequestMergedDuringAFollowUp(t *testing.T) {
+	w := newWorld(t, options{})
+	issue := w.OpenIssue()
+	issue.Finish("", adding("a.txt", "a"))
+	issue.Say("/wb send more")
+	run := w.Platform.NextRun()
+	noError(t, w.Repo.Pulls()[0].Merge(maintainer))
+	issue.Complete(run, &outcome{Patch: adding("b.txt", "b")})
+	equal(t, "parent", must(w.Repo.Log(w.Repo.Pulls()[1].Info().Head))[0].Parents, []string{w.Repo.Tip("main")})
+}
+
 func TestFollowUpOnAForkStaysOffOurBranches(t *testing.T) {
 	w := newWorld(t, options{})
 	pull, fork := w.OpenFork()

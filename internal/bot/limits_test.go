@@ -50,6 +50,16 @@ func TestRunWaitsForReservationsAndIsRefusedBySpending(t *testing.T) {
 	w.Platform.NextRun()
 }
 
+func TestDayLimitAloneLeavesRoomForMoreThanOneRun(t *testing.T) {
+	w := newWorld(t, options{Config: "limits: {day_usd: 4}"})
+	issue := w.OpenIssue()
+	issue.Finish("", "")
+	issue.Run("").Usage(1, 1, 3.8)
+	issue.Await("It reached its limit of $3.75.")
+	issue.Say(start)
+	issue.Await("only $0.00 is left")
+}
+
 func TestUnknownCostIsChargedAtTheReservation(t *testing.T) {
 	w := newWorld(t, options{Config: "limits: {run_usd: 3}"})
 	issue := w.OpenIssue()

@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -189,6 +190,23 @@ func TestNewerPushCancelsTheRunThatItOutdates(t *testing.T) {
 	equal(t, "ref", w.Platform.NextRun().Request.Workspace.Ref, newer)
 	holds(t, awaitCheck(w, bottest.Workbench, "cancelled").Summary, "A newer push replaced it.")
 	equal(t, "commands to the run that a person asked for", len(asked.Commands()), 0)
+}
+
+func TestOneActIsOneRunAndAnEarlyPushLosesNone(t *testing.T) {
+	w := newWorld(t, options{Config: "triggers: [{events: [issues.opened, issues.labeled, pull_request.opened], label: agent, run: acme/code-review}, {events: [pull_request.opened], run: acme/code-review, task: Look.}]"})
+	w.Hub.Hold()
+	w.OpenPull()
+	newer := must(w.Repo.Commit("feature", "More", files{"more.txt": "more\n"}))
+	issue := w.OpenIssue()
+	issue.Label(writer, "agent")
+	opened := w.Hub.Held()[len(w.Hub.Held())-1]
+	opened.Payload = bytes.Replace(opened.Payload, []byte(`"labeled"`), []byte(`"opened"`), 1)
+	opened.Payload = bytes.Replace(opened.Payload, []byte(`"label":`), []byte(`"unused":`), 1) // as when it is opened with the label on
+	w.Hub.RedeliverAsNew(opened)
+	w.Hub.Resume()
+	refs := []string{w.Platform.NextRun().Request.Workspace.Ref, w.Platform.NextRun().Request.Workspace.Ref}
+	w.Settle()
+	equal(t, "a run on the newer head, and comments on the issue", fmt.Sprint(slices.Contains(refs, newer), len(issue.Said())), "true 1")
 }
 
 func TestLabelIsAPersonsRequest(t *testing.T) {

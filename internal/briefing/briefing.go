@@ -40,7 +40,11 @@ type Item struct {
 func Task(t thread.Thread, runs thread.Runs, run *thread.Run, c Context) string {
 	rules := "\n\n" + Heading + "\n\n" + ground(t, run, c.MergeBase)
 	room := workbenches.MaxTaskCharacters - length(rules)
-	words := head(ownWords(t, run), room)
+	words := ownWords(t, run)
+	if earlier := runs.Earlier(run); earlier != nil && earlier.ContinuedBy != 0 && len(earlier.Queued) > 0 {
+		words += "\n\nThen do this, which was asked meanwhile:\n\n" + strings.Join(earlier.Queued, "\n\n")
+	}
+	words = head(words, room)
 	return words + rules + fit(append(history(runs, run), c.Sections...), room-length(words))
 }
 
@@ -71,6 +75,8 @@ func ground(t thread.Thread, run *thread.Run, mergeBase string) string {
 	}
 	if run.Builds() {
 		lines = append(lines, "The checkout already holds the earlier run's changes. Build on them.")
+	} else if run.FollowUp != nil && run.FollowUp.Uncarried != "" {
+		lines = append(lines, "The earlier run's changes, quoted below, could not be put into the checkout. Make them again first.")
 	}
 	lines = append(lines, "Leave your changes in the checkout. Do not push, and do not open a pull request on GitHub yourself: wbbot delivers them.",
 		"Your last message is shown in the thread as the result.")
@@ -94,12 +100,15 @@ func history(runs thread.Runs, run *thread.Run) []Section {
 		}
 		items := []Item{{Text: "Task:\n" + cmp.Or(earlier.Task, earlier.AliasTask, "(the thread itself)")}}
 		for _, request := range earlier.Requests {
-			if request.Answer != nil && request.Answer.By != "" {
+			if request.Tag != 0 || request.Answer.By != "" {
 				items = append(items, Item{Text: exchange(request)})
 			}
 		}
 		if result := earlier.State.FinalText(); result != "" {
 			items = append(items, Item{Text: "Result:\n" + result})
+		}
+		if later == run && run.FollowUp.Uncarried != "" {
+			items = append(items, Item{Text: "Changes:\n" + run.FollowUp.Uncarried})
 		}
 		sections = append([]Section{{fmt.Sprintf("Earlier run r%d", earlier.Tag), items}}, sections...)
 		later = earlier
@@ -108,17 +117,26 @@ func history(runs thread.Runs, run *thread.Run) []Section {
 }
 
 func exchange(q *thread.Request) string {
-	if q.Asked.Kind == workbenches.RequestPermission {
-		verdict := "allowed"
-		if q.Answer.Decision == workbenches.Reject {
-			verdict = "denied"
-		}
-		return fmt.Sprintf("You asked for permission: %s %s\n%s %s it.", q.Asked.Action,
-			markdown.Shorten(strings.Join(q.Asked.Resources, ", "), 2000), q.Answer.By, verdict)
-	}
 	var lines []string
-	for i, choices := range q.Answer.Choices {
-		lines = append(lines, "You asked: "+q.Asked.Questions[i].Question, q.Answer.By+" answered: "+strings.Join(choices, ", "))
+	if q.Asked.Kind == workbenches.RequestPermission {
+		lines = append(lines, "You asked for permission: "+q.Asked.Action+" "+markdown.Shorten(strings.Join(q.Asked.Resources, ", "), 2000))
+	}
+	for i, question := range q.Asked.Questions {
+		lines = append(lines, "You asked: "+question.Question)
+		for n, option := range question.Options {
+			lines = append(lines, fmt.Sprintf("%d. %s", n+1, option.Label))
+		}
+		if q.Answer != nil {
+			lines = append(lines, q.Answer.By+" answered: "+strings.Join(q.Answer.Choices[i], ", "))
+		}
+	}
+	switch {
+	case q.Answer == nil:
+		lines = append(lines, "Nobody answered.")
+	case q.Answer.Decision == workbenches.Reject:
+		lines = append(lines, q.Answer.By+" denied it.")
+	case q.Answer.Decision != "":
+		lines = append(lines, q.Answer.By+" allowed it.")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -53,13 +53,17 @@ type Claim struct {
 	Quiet     bool
 	At        time.Time
 
-	Amount             Micros
+	Amount Micros
+	// Elastic claims make do with what is left of the day, down to a tenth of Amount.
+	Elastic bool
+
 	RepoDay, ServerDay Micros
 }
 
 // Decision is the answer to a [Claim].
 type Decision struct {
 	Admitted bool
+	Lowered  Micros // what an elastic claim got, if that is less than it asked for
 	// Wait is set when the run would fit but for reservations that may not be spent.
 	Wait bool
 	// The limit that is in the way, and how much of it is not yet spent.
@@ -71,9 +75,16 @@ func day(at time.Time) string { return at.UTC().Format(time.DateOnly) }
 
 // Reserve admits a run if there is room for it. Asking again for an admitted run changes nothing.
 func (l *Ledger) Reserve(ctx context.Context, tx *sql.Tx, c Claim) (Decision, error) {
-	if c.Amount > 0 {
-		decision, err := decide(ctx, tx, c)
-		if err != nil || !decision.Admitted {
+	decision := Decision{Admitted: true}
+	for least, asked := max(1, c.Amount/10), c.Amount; c.Amount > 0; c.Amount = decision.Left {
+		var err error
+		if decision, err = decide(ctx, tx, c); err == nil && decision.Admitted {
+			if c.Amount < asked {
+				decision.Lowered = c.Amount
+			}
+			break
+		}
+		if err != nil || decision.Wait || !c.Elastic || decision.Left < least {
 			return decision, err
 		}
 	}
@@ -81,7 +92,7 @@ func (l *Ledger) Reserve(ctx context.Context, tx *sql.Tx, c Claim) (Decision, er
 		INSERT INTO spending (run_id, day, repo_id, repository, login, workbench, quiet, reserved)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
 		c.RunID, day(c.At), c.Repo.ID, c.Repo.FullName(), c.Login, c.Workbench, c.Quiet, c.Amount)
-	return Decision{Admitted: true}, err
+	return decision, err
 }
 
 func decide(ctx context.Context, tx *sql.Tx, c Claim) (Decision, error) {

@@ -55,11 +55,20 @@ func answer(text string, question workbenches.Question) ([]string, error) {
 		return []string{strings.Join(chosen, ", ") + "\n\n" + more}, nil
 	case len(chosen) > 0:
 		return chosen, nil
+	case strayNumber(line, question.Options):
+		return nil, &Mistake{Problem: fmt.Sprintf("There is no option %%s: they go from 1 to %d.", len(question.Options)), Typed: line}
 	case takesText:
 		return []string{text}, nil
 	default:
 		return nil, &Mistake{Problem: "%s is not one of the options, and this question takes no free text.", Typed: line}
 	}
+}
+
+// strayNumber reports a bare number that names no option, unless the options show that a number can be the answer.
+func strayNumber(line string, options []workbenches.Choice) bool {
+	_, notNumber := strconv.Atoi(folded(line))
+	return notNumber == nil && len(options) > 0 &&
+		!slices.ContainsFunc(options, func(o workbenches.Choice) bool { return strings.ContainsAny(o.Label, "0123456789") })
 }
 
 // choices returns the labels that line names, or nil unless all of it names options.

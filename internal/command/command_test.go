@@ -141,6 +141,8 @@ func TestAnswers(t *testing.T) {
 		{"“yes, BOTH”", one, [][]string{{"Yes, both"}}},
 		{"3", one, nil},
 		{"1, 2", one, nil},
+		{"3", open, nil},
+		{"8", questions{{Options: choices("2 workers", "4 workers"), Custom: true}}, [][]string{{"8"}}},
 		{"Redis, or whatever.", open, [][]string{{"Redis, or whatever."}}},
 		{"2\nbut pool the connections", open, [][]string{{"Postgres\n\nbut pool the connections"}}},
 		{"3,Lint, 3", several, [][]string{{"fuzz", "lint"}}},

@@ -46,14 +46,14 @@ func (j *job) deliver(d thread.Delivery) {
 
 // noteMerge finds out whether a pull request with changes of run's lineage has been merged.
 func (j *job) noteMerge(ctx context.Context, run *thread.Run) error {
-	number := j.runs.LastPushed(run).Pull
-	if number == 0 {
+	last := j.runs.LastPushed(run)
+	if last.Pull == 0 || last.AgentsPull {
 		return nil
 	}
-	proposed, err := j.repo.Subject(ctx, number, true)
+	proposed, err := j.repo.Subject(ctx, last.Pull, true)
 	if err == nil && proposed.Pull.Merged {
-		j.report.Merged = map[int]string{number: proposed.Pull.HeadSHA}
-		j.runs.Merge(number, proposed.Pull.HeadSHA)
+		j.report.Merged = map[int]string{last.Pull: proposed.Pull.HeadSHA}
+		j.runs.Merge(last.Pull, proposed.Pull.HeadSHA)
 	}
 	return err
 }
@@ -87,7 +87,13 @@ func (j *job) commitToHead(ctx context.Context) error {
 		return err
 	}
 	j.deliver(thread.Delivery{Verdict: verdict, Trunk: head, Commit: commit})
-	return j.removeBranch(ctx, j.runs.LastPushed(j.run))
+	last := j.runs.LastPushed(j.run)
+	if tip, err := j.tipOf(ctx, last); err != nil || tip == "" {
+		return err
+	} else if tip != last.OwnTip {
+		j.report.Delivery.LeftOn = last.OnBranch
+	}
+	return j.removeBranch(ctx, last)
 }
 
 var errHeadGone = &held{thread.Delivery{Verdict: thread.HeadGone}}

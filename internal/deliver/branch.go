@@ -18,7 +18,7 @@ func (j *job) keep(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if tip == "" {
-		return j.branchOff(ctx, links[0].Ground.Base, links)
+		return j.startBranch(ctx, links)
 	}
 	d := thread.Delivery{Verdict: thread.Pushed, Branch: last.OnBranch, Commit: tip}
 	d.Shared = tip != last.OwnTip && tip != j.errand.Planned[branchRef(last.OnBranch)]
@@ -30,6 +30,20 @@ func (j *job) keep(ctx context.Context) error {
 	}
 	j.deliver(d)
 	return nil
+}
+
+// startBranch begins on the runs' own base, unless that holds earlier changes which the trunk now has in another commit.
+func (j *job) startBranch(ctx context.Context, links thread.Runs) error {
+	if links[0].Builds() {
+		tip, err := j.repo.BranchTip(ctx, j.run.Ground.Trunk)
+		if err == nil && tip != "" {
+			err = j.branchOff(ctx, tip, links)
+		}
+		if _, conflicted := errors.AsType[*gitops.ConflictError](err); !conflicted && (tip != "" || err != nil) {
+			return err
+		}
+	}
+	return j.branchOff(ctx, links[0].Ground.Base, links)
 }
 
 func (j *job) tipOf(ctx context.Context, where thread.Whereabouts) (string, error) {

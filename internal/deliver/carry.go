@@ -77,6 +77,10 @@ func (j *job) hide(ctx context.Context, links thread.Runs) error {
 	if errors.Is(err, gitops.ErrRefMoved) { // an earlier try made it, on a branch that has moved since
 		start.Base, err = j.repo.Tip(ctx, start.Ref)
 	}
+	if _, refused := errors.AsType[*gitops.RefusedError](err); refused { // a workflow file, say: the agent is shown the changes instead
+		all := j.runs.Unapplied(j.runs.Earlier(j.run))
+		start, err = &thread.Start{Base: all[0].Ground.Base}, j.reportDiff(ctx, all)
+	}
 	if err != nil && !errors.Is(err, gitops.ErrAlreadyApplied) {
 		return err
 	}

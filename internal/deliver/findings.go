@@ -1,7 +1,6 @@
 package deliver
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -32,8 +31,8 @@ func (j *job) diff(ctx context.Context) (review.Diff, error) {
 
 // postFindings turns review.json into one review of what is new, and folds away what that outdates.
 func (j *job) postFindings(ctx context.Context) error {
-	content := &cappedBuffer{room: review.MaxBytes + 1}
-	if err := j.Platform.CopyOutcomeFile(ctx, content, j.run.PlatformID, review.File); err != nil {
+	content, err := j.returnedFile(ctx, review.File, review.MaxBytes+1)
+	if err != nil {
 		return err
 	}
 	diff, err := j.diff(ctx)
@@ -43,7 +42,7 @@ func (j *job) postFindings(ctx context.Context) error {
 	if j.run.Ground.Base != j.run.Ground.Head { // its line numbers are not the pull request's
 		diff = nil
 	}
-	notes, unreadable := review.Findings(content.kept.Bytes(), diff)
+	notes, unreadable := review.Findings(content, diff)
 	if unreadable != nil {
 		j.report.Review = &thread.Review{Problem: unreadable.Error()}
 		return nil //nolint:nilerr // the thread is told, and the patch still goes out
@@ -128,15 +127,4 @@ func (j *job) offer(ctx context.Context) error {
 	}
 	j.deliver(thread.Delivery{Verdict: thread.FromFork, Suggestions: len(notes)})
 	return nil
-}
-
-// cappedBuffer keeps the start of what is written to it.
-type cappedBuffer struct {
-	kept bytes.Buffer
-	room int
-}
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	b.kept.Write(p[:min(len(p), b.room-b.kept.Len())])
-	return len(p), nil
 }

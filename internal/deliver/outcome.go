@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -34,10 +35,10 @@ func (j *job) finish(ctx context.Context) error {
 		return j.offer(ctx)
 	case deliver == config.DeliverNone:
 		return nil
-	case deliver == config.DeliverBranch:
+	case deliver == config.DeliverBranch && j.runs.LastPushed(j.run).Pull == 0:
 		return j.keep(ctx)
 	default:
-		j.errand.AsPull = deliver == config.DeliverPR
+		j.errand.AsPull = deliver != config.DeliverApply
 		return j.apply(ctx)
 	}
 }
@@ -104,6 +105,24 @@ func (j *job) inspectPatch(ctx context.Context) (*thread.Outcome, error) {
 	return outcome, nil
 }
 
+// returnedFile downloads up to limit bytes of a file that the run returned.
+func (j *job) returnedFile(ctx context.Context, path string, limit int) ([]byte, error) {
+	content := &cappedBuffer{room: limit}
+	err := j.Platform.CopyOutcomeFile(ctx, content, j.run.PlatformID, path)
+	return content.kept.Bytes(), err
+}
+
+// cappedBuffer keeps the start of what is written to it.
+type cappedBuffer struct {
+	kept bytes.Buffer
+	room int
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	b.kept.Write(p[:min(len(p), b.room-b.kept.Len())])
+	return len(p), nil
+}
+
 // patch downloads a run's whole patch, once.
 func (j *job) patch(ctx context.Context, run *thread.Run) (patch, error) {
 	if p, known := j.patches[run.Tag]; known {
@@ -126,6 +145,10 @@ func (j *job) show(ctx context.Context) error {
 	if len(links) == 0 {
 		links = thread.Runs{j.runs.Lineage(j.run).Where((*thread.Run).HasPatch).Newest()}
 	}
+	return j.reportDiff(ctx, links)
+}
+
+func (j *job) reportDiff(ctx context.Context, links thread.Runs) error {
 	var diff strings.Builder
 	for _, link := range links {
 		if link == nil || diff.Len() > render.MaxBody {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"wbbot/internal/ghapp"
@@ -32,9 +33,17 @@ func (j *job) propose(ctx context.Context) error {
 		}
 	}
 	if d.Pull, err = j.agentsPull(ctx, summary); d.Pull != 0 || err != nil {
+		d.AgentsPull = true
 		return err
 	}
-	title, body := j.page().Proposal(j.run, subject.Title, "", "")
+	var wording []byte
+	if slices.ContainsFunc(summary.Artifacts, func(a workbenches.Artifact) bool { return a.Path == workbenches.PullRequestFile }) {
+		if wording, err = j.returnedFile(ctx, workbenches.PullRequestFile, workbenches.MaxPullRequestBytes); err != nil {
+			return err
+		}
+	}
+	title, body := workbenches.ParsePullRequest(wording)
+	title, body = j.page().Proposal(j.run, subject.Title, title, body)
 	d.Pull, err = j.repo.Propose(ctx, ghapp.Proposal{Head: d.Branch, Base: base, Title: title, Body: body})
 	return err
 }
@@ -63,14 +72,13 @@ func (j *job) prepareBranch(ctx context.Context, subject ghapp.Subject) (base st
 var pullAddress = regexp.MustCompile(`/pull/(\d{1,9})(?:[/?#]|$)`)
 
 // agentsPull returns a pull request that the agent opened itself, if GitHub bears that out.
-func (j *job) agentsPull(ctx context.Context, summary workbenches.Summary) (int, error) {
+func (j *job) agentsPull(ctx context.Context, summary workbenches.Summary) (number int, err error) {
 	if own := thread.BranchPrefix + j.run.Ground.Branch; own != j.report.Delivery.Branch {
-		if number, err := j.repo.OpenPullFrom(ctx, own); number != 0 || err != nil {
-			return number, err
+		if number, err = j.repo.OpenPullFrom(ctx, own); err != nil {
+			return 0, err
 		}
 	}
-	var number int
-	if reported := j.run.State.PullRequest; reported != nil {
+	if reported := j.run.State.PullRequest; reported != nil && number == 0 {
 		number = reported.Number
 	}
 	for _, link := range summary.Links {
@@ -81,10 +89,16 @@ func (j *job) agentsPull(ctx context.Context, summary workbenches.Summary) (int,
 	if number == 0 || number == j.thread.Number {
 		return 0, nil
 	}
+	bot, err := j.repo.BotLogin(ctx)
+	if err != nil {
+		return 0, err
+	}
 	claimed, err := j.repo.Subject(ctx, number, true)
 	if ghapp.IsGone(err) {
 		return 0, nil
-	} else if err != nil || !claimed.Open || claimed.Pull.Fork || !isOurs(claimed.Pull.Head) || claimed.CreatedAt.Before(j.run.Origin.At) {
+	}
+	began := j.runs.Lineage(j.run)[0].Origin.At
+	if err != nil || !claimed.Open || claimed.Author == bot || claimed.Pull.Fork || !isOurs(claimed.Pull.Head) || claimed.CreatedAt.Before(began) {
 		return 0, err
 	}
 	return number, nil

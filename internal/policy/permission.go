@@ -10,9 +10,6 @@ import (
 	"wbbot/internal/workbenches"
 )
 
-// ActionNetwork is the action of a request to reach a host.
-const ActionNetwork = "network"
-
 // operators chain, redirect or substitute commands in a shell.
 const operators = ";&|<>()`\n\r"
 
@@ -39,7 +36,7 @@ func Permission(rules config.Permissions, request workbenches.Request) (decision
 }
 
 func anyRule(rules []config.Rule, action, resource string, matches func(pattern, resource string) bool) bool {
-	if strings.EqualFold(action, ActionNetwork) {
+	if strings.EqualFold(action, workbenches.ActionNetwork) {
 		matches = namesHost
 	}
 	return slices.ContainsFunc(rules, func(rule config.Rule) bool {

@@ -36,18 +36,20 @@ type Ceilings struct{ RunUSD, DayUSD float64 }
 // Rules gives a run its limits. Options can lower the config's, and the config can lower the operator's.
 func Rules(repo config.Repo, ceilings Ceilings, options command.Options, quiet bool) thread.Rules {
 	day := lower(ceilings.DayUSD, repo.Limits.DayUSD)
-	// A reservation larger than the day's room could never be admitted.
-	run := min(lower(ceilings.RunUSD, repo.Limits.RunUSD), day)
+	run, room := lower(lower(ceilings.RunUSD, repo.Limits.RunUSD), options.MaxCostUSD), day
 	if quiet {
-		run = min(run, day/2)
+		room /= 2
 	}
+	// Where only the day has a limit of its own, one run must not need all of it.
+	chosen := repo.Limits.RunUSD != 0 || options.MaxCostUSD != 0 || repo.Limits.DayUSD == 0
 	return thread.Rules{
 		Who:            repo.Who,
 		ProtectedPaths: repo.ProtectedPaths,
 		Permissions:    repo.Permissions,
 		ParkAfter:      repo.ParkAfter,
 		MaxMinutes:     lower(repo.Limits.MaxMinutes, options.MaxMinutes),
-		RunUSD:         lower(run, options.MaxCostUSD),
+		RunUSD:         min(run, room),
+		TakesTheRest:   run > room || run == room && !chosen,
 		DayUSD:         day,
 	}
 }

@@ -53,8 +53,14 @@ func (l *Lease) renew(ctx context.Context, tx *sql.Tx) error {
 
 // work runs one step, if the subject is due and free. If it is not free, its holder sees the wake.
 func (l *Loop) work(ctx context.Context, kind Kind, subject string) error {
+	// A read first, as most jobs find their step done, and a write must queue.
+	free, err := store.Column[bool](l.db.QueryRowContext(ctx, `SELECT COUNT(*) > 0 FROM wakeups
+		WHERE kind = $1 AND subject = $2 AND due_at <= $3 AND lease_until < $4`, kind, subject, l.now().UnixMilli(), time.Now().UnixMilli()))
+	if !free {
+		return err
+	}
 	lease := &Lease{Subject: subject, loop: l, kind: kind, token: rand.Text()}
-	err := l.db.Tx(ctx, func(tx *sql.Tx) error {
+	err = l.db.Tx(ctx, func(tx *sql.Tx) error {
 		wall := time.Now()
 		return tx.QueryRowContext(ctx, `
 			UPDATE wakeups SET lease = $3, lease_until = $4

@@ -41,7 +41,8 @@ type Loop struct {
 	now   func() time.Time
 	steps map[Kind]Step
 
-	jobs *store.Jobs
+	jobs    *store.Jobs
+	express express
 }
 
 // New prepares a loop whose due times are read against now. Leases always use the real clock.
@@ -59,7 +60,7 @@ func New(ctx context.Context, db *store.DB, log *slog.Logger, now func() time.Ti
 		Workers:                     workers,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
-		FetchCooldown:               5 * time.Millisecond,
+		FetchCooldown:               20 * time.Millisecond,
 		JobTimeout:                  stepTimeout,
 		MaxAttempts:                 1, // the subject's row does the retrying
 		CompletedJobRetentionPeriod: time.Minute,
@@ -84,6 +85,7 @@ func (wakeJob) Kind() string { return "wake" }
 // Handle registers the step of a kind and how many subjects may be in it at once. Call it before [Loop.Run].
 func (l *Loop) Handle(kind Kind, workers int, step Step) error {
 	l.steps[kind] = step
+	l.express.add(kind, workers)
 	return l.jobs.Queues().Add(string(kind), river.QueueConfig{MaxWorkers: workers})
 }
 
@@ -96,6 +98,7 @@ func (l *Loop) Wake(ctx context.Context, tx *sql.Tx, kind Kind, subject string) 
 	if err != nil {
 		return fmt.Errorf("wake %s %s: %w", kind, subject, err)
 	}
+	l.db.AfterCommit(tx, func() { l.hurry(kind, subject) })
 	return l.enqueue(ctx, tx, wakeJob{kind, subject})
 }
 
@@ -142,10 +145,12 @@ func (l *Loop) Run(ctx context.Context) error {
 	if err := l.jobs.Start(working); err != nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
+	closeExpress := l.express.open(working)
 	l.sweepUntilDone(ctx)
 
 	grace, cancel := context.WithTimeout(working, 3*time.Second)
 	defer cancel()
+	closeExpress(grace)
 	if l.jobs.Stop(grace) == nil {
 		return nil
 	}

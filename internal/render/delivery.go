@@ -55,8 +55,15 @@ func (p Page) problem(run *thread.Run) string {
 	case thread.Undelivered:
 		return "⚠️ The changes were not delivered: " + markdown.Text(d.Reason, 500) + ". " + apply("") + " tries again."
 	default:
+		return p.leftBehind(d)
+	}
+}
+
+func (p Page) leftBehind(d *thread.Delivery) string {
+	if d.LeftOn == "" {
 		return ""
 	}
+	return "⚠️ That is only the agent's work. Others have pushed to " + p.branch(d.LeftOn) + ", and their commits are still only there."
 }
 
 func protected(d *thread.Delivery) string {
@@ -85,7 +92,7 @@ func conflicts(d *thread.Delivery) string {
 func (p Page) Applied(run *thread.Run, d *thread.Delivery, diff string) string {
 	switch d.Verdict {
 	case thread.Applied:
-		return fmt.Sprintf("✅ Applied %s to %s as %s.", tags(d.Runs), markdown.Code(d.Trunk), commit(d.Commit))
+		return blocks(fmt.Sprintf("✅ Applied %s to %s as %s.", tags(d.Runs), markdown.Code(d.Trunk), commit(d.Commit)), p.leftBehind(d))
 	case thread.AlreadyApplied:
 		return fmt.Sprintf("Already applied: the changes of r%d are in %s.", run.Tag, commit(d.Commit))
 	case thread.Pushed:

@@ -25,7 +25,9 @@ func Request(run *thread.Run, q *thread.Request) string {
 	}
 	heading := fmt.Sprintf("**q%d** · %s (r%d) %s:", q.Tag, markdown.Code(run.Version.Name), run.Tag, verb)
 	if !q.IsOpen() {
-		replies = resolution(q)
+		if replies = resolution(q); run.ContinuedBy != 0 && q.ClosedAt.After(run.Stop.At) {
+			replies += fmt.Sprintf("\n\nThe run goes on as r%d.", run.ContinuedBy)
+		}
 	} else if run.IsParked() {
 		replies = blocks(replies, "The run is parked. Your answer continues it.")
 	}
@@ -135,9 +137,6 @@ func resolution(q *thread.Request) string {
 		said += ": " + markdown.Text(strings.Join(chosen, "; "), 1000)
 	} else {
 		said += "."
-	}
-	if answer.Continued != 0 {
-		return blocks(said, fmt.Sprintf("The run goes on as r%d.", answer.Continued))
 	}
 	return said
 }

@@ -98,8 +98,8 @@ func stopped(run *thread.Run) string {
 	case thread.Cancelled:
 		return "Cancelled by " + person(run.Stop.By) + "."
 	case thread.Parked:
-		if next := run.Continued(); next != 0 {
-			return fmt.Sprintf("It was parked until its answer came, and goes on as r%d.", next)
+		if run.ContinuedBy != 0 {
+			return fmt.Sprintf("It was parked, and goes on as r%d.", run.ContinuedBy)
 		} else if !run.IsParked() {
 			return "It was parked, and no answer came within seven days."
 		}
@@ -226,7 +226,7 @@ func (p Page) returned(run *thread.Run) string {
 
 // next names the commands that make sense now.
 func (p Page) next(run *thread.Run) string {
-	if run.IsParked() || run.Continued() != 0 {
+	if run.IsParked() || run.ContinuedBy != 0 {
 		return ""
 	}
 	var offers []string

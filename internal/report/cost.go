@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -13,7 +15,7 @@ import (
 	"wbbot/internal/render"
 )
 
-// WriteCost prints totals as a table, with their sum.
+// WriteCost prints totals as a table, those of one name together and the dearest first, with their sum.
 func WriteCost(w io.Writer, by budget.Grouping, totals []budget.Total) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(t budget.Total) {
@@ -21,10 +23,20 @@ func WriteCost(w io.Writer, by budget.Grouping, totals []budget.Total) error {
 	}
 	fmt.Fprintf(table, "%s\tRUNS\tTOKENS\tCOST\n", strings.ToUpper(string(by)))
 	sum := budget.Total{Name: "total"}
+	byName := map[string]budget.Total{}
 	for _, total := range totals {
+		name := strings.ToLower(total.Name)
+		byName[name], sum = plus(total, byName[name]), plus(sum, total)
+	}
+	for _, total := range slices.SortedFunc(maps.Values(byName), func(a, b budget.Total) int {
+		return cmp.Or(cmp.Compare(b.Spent, a.Spent), cmp.Compare(a.Name, b.Name))
+	}) {
 		row(total)
-		sum.Runs, sum.Tokens, sum.Spent = sum.Runs+total.Runs, sum.Tokens+total.Tokens, sum.Spent+total.Spent
 	}
 	row(sum)
 	return table.Flush()
+}
+
+func plus(a, b budget.Total) budget.Total {
+	return budget.Total{Name: a.Name, Runs: a.Runs + b.Runs, Tokens: a.Tokens + b.Tokens, Spent: a.Spent + b.Spent}
 }

@@ -63,7 +63,7 @@ func (t *step) admit(ctx context.Context, run *thread.Run) error {
 		RepoDay: budget.FromUSD(run.Rules.DayUSD), ServerDay: budget.FromUSD(t.Ceilings.DayUSD),
 	}
 	if !run.Version.Free {
-		claim.Amount = budget.FromUSD(run.Rules.RunUSD)
+		claim.Amount, claim.Elastic = budget.FromUSD(run.Rules.RunUSD), run.Rules.TakesTheRest
 	}
 	var decision budget.Decision
 	err := t.lease.Tx(ctx, func(tx *sql.Tx) (err error) {
@@ -80,6 +80,9 @@ func (t *step) admit(ctx context.Context, run *thread.Run) error {
 		t.fail(run, thread.Refused, render.OverBudget(decision, run.Rules.RunUSD))
 		return nil
 	}
+	if decision.Lowered > 0 {
+		run.Rules.RunUSD = decision.Lowered.USD()
+	}
 	run.Phase, run.Launch = thread.Launching, &workbenches.RunRequest{
 		Workbench:      workbenches.Selector{Name: run.Version.Name, VersionID: run.Version.ID},
 		Task:           briefing.Task(t.thread, t.runs, run, t.context(ctx, run)),
@@ -87,6 +90,9 @@ func (t *step) admit(ctx context.Context, run *thread.Run) error {
 		Workspace:      &workbenches.Workspace{Repository: t.thread.Repo.FullName(), Ref: run.Ground.Base, Branch: run.Ground.Branch},
 		Project:        run.Options.Project, Worker: run.Options.Worker, Connection: run.Options.Connection,
 		MaxMinutes: run.Rules.MaxMinutes,
+	}
+	if t.Embedded { // the hosted platform knows no such field
+		run.Launch.MaxCostUSD = run.Rules.RunUSD
 	}
 	return t.commit(ctx)
 }

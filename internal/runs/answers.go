@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"wbbot/internal/command"
-	"wbbot/internal/policy"
 	"wbbot/internal/render"
 	"wbbot/internal/thread"
 	"wbbot/internal/workbenches"
@@ -45,11 +44,11 @@ func (t *step) answer(ctx context.Context, c call, cmd command.Command) error {
 	reply.By = c.Actor
 	parked := run.IsParked()
 	request.Answer, request.ClosedAt = reply, t.Now()
-	if reply.Decision == workbenches.AllowAlways && request.Asked.Action == policy.ActionNetwork {
+	if reply.Decision == workbenches.AllowAlways && request.Asked.Action == workbenches.ActionNetwork {
 		t.rememberHosts(request.Asked.Resources)
 	}
 	if parked {
-		reply.Continued = t.followUp(c, run, run.Task, replays(run, request)).Tag
+		t.followUp(c, run, run.Task, replays(run, request))
 	} else {
 		t.tell(run, thread.Message{Key: c.Source, Command: request.Command(), From: c.Origin})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"wbbot/config"
 	"wbbot/internal/command"
@@ -154,11 +155,17 @@ func (t *step) retry(ctx context.Context, c call, cmd command.Command) error {
 		return err
 	case !run.Ended():
 		return refusal(render.NotYetEnded(run))
+	case run.Delivery != nil && run.Delivery.Verdict == thread.Conflicted:
+		return t.start(ctx, c, startingOver(t.runs.Lineage(run)))
 	case run.Continues() && t.runs.Earlier(run) != nil:
 		if err := t.mayStart(ctx, c, false, run.Version.Name); err != nil {
 			return err
 		}
-		t.followUp(c, t.runs.Earlier(run), run.Task, run.FollowUp.Replays)
+		earlier := t.runs.Earlier(run)
+		if last := t.runs.Latest(earlier); last.OnBranch != "" { // what has been pushed cannot be taken back
+			earlier = last
+		}
+		t.followUp(c, earlier, run.Task, run.FollowUp.Replays)
 		return nil
 	}
 	wish := run.Wish
@@ -166,4 +173,17 @@ func (t *step) retry(ctx context.Context, c call, cmd command.Command) error {
 		wish.Quiet, wish.Options.Deliver = false, config.DeliverNone
 	}
 	return t.start(ctx, c, wish)
+}
+
+// startingOver asks for all that a lineage was asked, as one run on the latest commit.
+func startingOver(lineage thread.Runs) thread.Wish {
+	var tasks []string
+	for _, run := range lineage {
+		if run.Applied == "" {
+			tasks = append(tasks, run.Task)
+		}
+	}
+	wish := lineage.Newest().Wish
+	wish.Task, wish.Options.Ref, wish.Quiet = strings.TrimSpace(strings.Join(slices.Compact(tasks), "\n\n")), "", false
+	return wish
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"wbbot/config"
 	"wbbot/internal/ghapp"
@@ -35,6 +36,9 @@ func (t *step) takeEvent(ctx context.Context, inv thread.Invocation) (err error)
 		}
 	}
 	if c.Event.BringsCode() {
+		if c.Event != config.PullSynchronized && !subject.Pull.Fork {
+			c.HeadSHA = subject.Pull.HeadSHA // a push since then may match no trigger
+		}
 		if current, err := t.takeCode(ctx, c, subject.Pull, changed); !current || subject.Pull.Draft {
 			return err
 		}
@@ -81,10 +85,7 @@ func (t *step) trigger(ctx context.Context, c call, changed []string) error {
 		own := c
 		own.Source += "/" + thread.Digest(trigger.Run+"\n"+trigger.Task)
 		wish := thread.Wish{Workbench: trigger.Run, Task: trigger.Task, Quiet: c.Event.BringsCode()}
-		// An event may be tried twice, and a draft that is opened and at once marked ready is two.
-		if slices.ContainsFunc(t.runs, func(r *thread.Run) bool {
-			return r.Origin.Source == own.Source || wish.Quiet && r.Wish == wish && r.Ground.Head == c.HeadSHA && !r.Withdrawn()
-		}) {
+		if slices.ContainsFunc(t.runs, func(r *thread.Run) bool { return alreadyDoes(r, own, wish) }) {
 			continue
 		}
 		err := t.start(ctx, own, wish)
@@ -98,6 +99,13 @@ func (t *step) trigger(ctx context.Context, c call, changed []string) error {
 		}
 	}
 	return nil
+}
+
+// alreadyDoes reports whether a run is what a trigger wants. An event may be tried twice,
+// and one act can be two events, such as opening an issue with a label on it.
+func alreadyDoes(run *thread.Run, c call, wish thread.Wish) bool {
+	sameAct := wish.Quiet || run.Origin.Cause == thread.ByEvent && run.Origin.At.Sub(c.At).Abs() < 10*time.Second
+	return run.Origin.Source == c.Source || sameAct && run.Wish == wish && run.Ground.Head == c.HeadSHA && !run.Withdrawn()
 }
 
 // takeClosing ends the runs of a closed thread and tidies its branches.

@@ -62,6 +62,9 @@ func (t *step) read(ctx context.Context, run *thread.Run) error {
 		}
 		for _, event := range events {
 			run.State.Apply(event)
+			if event.Type == workbenches.EventTurnStarted && len(run.Queued) > 0 && workbenches.Payload[workbenches.TurnData](event).Index > 1 {
+				run.Queued = run.Queued[1:]
+			}
 			if input := steerRejection(event); input != nil && run.LastSteer.Source != "" {
 				t.reply(run.LastSteer, render.NotTaken(run, workbenches.CommandSteer, input.Code))
 				run.LastSteer = thread.Origin{}
@@ -138,13 +141,13 @@ func (t *step) standingAnswer(ctx context.Context, run *thread.Run, asked workbe
 	if late := run.Replay(asked); late != nil {
 		return late, nil
 	}
-	if isPermission && asked.Action == policy.ActionNetwork {
+	if run.Quiet {
+		return unattended(asked), nil
+	}
+	if isPermission && asked.Action == workbenches.ActionNetwork {
 		if granted, err := t.Threads.Granted(ctx, t.repo.ID, asked.Resources); granted || err != nil {
 			return &thread.Answer{Decision: workbenches.AllowOnce}, err
 		}
-	}
-	if run.Quiet {
-		return unattended(asked), nil
 	}
 	return nil, nil
 }

@@ -31,6 +31,8 @@ func (t *step) flush(ctx context.Context, run *thread.Run) error {
 			return err
 		case receipt.Command.Status == workbenches.CommandRejected:
 			t.rejected(run, message, receipt.Command.Reason)
+		case message.Command.Kind == workbenches.CommandQueue:
+			run.Queued = append(run.Queued, message.Command.Payload.Text)
 		}
 		run.Outbox = run.Outbox[1:]
 	}

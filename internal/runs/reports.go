@@ -60,7 +60,9 @@ func (t *step) noteDelivery(run *thread.Run, report *thread.Report) {
 	}
 	for _, tag := range d.Runs {
 		link := t.runs.Tagged(tag)
-		link.Delivery, link.Pull = nil, cmp.Or(d.Pull, link.Pull)
+		if link.Delivery = nil; d.Pull != 0 {
+			link.Pull, link.AgentsPull = d.Pull, d.AgentsPull
+		}
 		switch {
 		case d.Verdict == thread.Applied || d.Verdict == thread.AlreadyApplied:
 			link.Applied = d.Commit
@@ -83,6 +85,7 @@ func (t *step) noteStart(run *thread.Run, report *thread.Report) {
 		return
 	}
 	run.Ground.Base, run.BaseRef, run.FollowUp.Builds = start.Base, start.Ref, start.Builds
+	run.FollowUp.Uncarried = report.Diff
 	if start.IsTrunk && t.thread.IsPull {
 		run.Ground.Head = start.Base
 	}

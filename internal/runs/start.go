@@ -53,7 +53,7 @@ func (t *step) mayStart(ctx context.Context, c call, quiet bool, workbench strin
 		return refusal(render.BadConfig(c.config.Path, c.config.Problem))
 	case !policy.MayRun(c.config.Repo, org, workbench):
 		return refusal(render.NotAllowed(workbench))
-	case len(recent) >= limit:
+	case len(recent) >= limit && c.Cause != thread.ByFiring: // cron has a bound of its own
 		return refusal(render.TooManyRuns(limit))
 	default:
 		return nil
@@ -61,13 +61,15 @@ func (t *step) mayStart(ctx context.Context, c call, quiet bool, workbench strin
 }
 
 // followUp adds a run that continues earlier, with a task or with late answers.
-func (t *step) followUp(c call, earlier *thread.Run, task string, replays []thread.Request) *thread.Run {
+func (t *step) followUp(c call, earlier *thread.Run, task string, replays []thread.Request) {
 	t.closeRequests(earlier)
 	wish := earlier.Wish
 	wish.Task, wish.Quiet = task, false
 	run := t.add(c, wish, earlier.Version, earlier.Ground)
 	run.Phase, run.FollowUp = thread.Preparing, &thread.FollowUp{Of: earlier.Tag, Replays: replays}
-	return run
+	if earlier.Stop.Reason == thread.Parked {
+		earlier.ContinuedBy = run.Tag
+	}
 }
 
 func (t *step) add(c call, wish thread.Wish, version thread.Version, ground thread.Ground) *thread.Run {

@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -27,6 +28,7 @@ type DB struct {
 	writer   *sql.DB
 	reader   *sql.DB
 	postgres *pgxpool.Pool // nil on SQLite
+	hooks    sync.Map      // by open transaction
 }
 
 // IsPostgresURL reports whether location names a PostgreSQL database rather than a SQLite file.
@@ -105,10 +107,26 @@ func (db *DB) Tx(ctx context.Context, write func(*sql.Tx) error) error {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	var hooks []func()
+	db.hooks.Store(tx, &hooks)
+	defer db.hooks.Delete(tx)
 	if err := write(tx); err != nil {
 		return err
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	for _, hook := range hooks {
+		hook()
+	}
+	return nil
+}
+
+// AfterCommit calls hook once tx, a transaction of [DB.Tx], has committed.
+func (db *DB) AfterCommit(tx *sql.Tx, hook func()) {
+	if hooks, open := db.hooks.Load(tx); open {
+		*hooks.(*[]func()) = append(*hooks.(*[]func()), hook)
+	}
 }
 
 // QueryContext reads rows outside any transaction.

@@ -109,11 +109,12 @@ type Finding struct {
 
 // Whereabouts says where a run's changes are.
 type Whereabouts struct {
-	OnBranch string `json:"on_branch,omitempty"` // a branch of the bot's that holds them
-	OwnTip   string `json:"own_tip,omitempty"`   // its tip, if nobody else had pushed to it
-	Pull     int    `json:"pull,omitempty"`      // the pull request from there
-	Applied  string `json:"applied,omitempty"`   // the trunk's commit that holds them
-	BaseRef  string `json:"base_ref,omitempty"`  // the hidden ref that keeps the run's base
+	OnBranch   string `json:"on_branch,omitempty"`   // a branch of the bot's that holds them
+	OwnTip     string `json:"own_tip,omitempty"`     // its tip, if nobody else had pushed to it
+	Pull       int    `json:"pull,omitempty"`        // the pull request from there
+	AgentsPull bool   `json:"agents_pull,omitempty"` // Pull is from the agent's branch, and may hold something else
+	Applied    string `json:"applied,omitempty"`     // the trunk's commit that holds them
+	BaseRef    string `json:"base_ref,omitempty"`    // the hidden ref that keeps the run's base
 }
 
 // Verdict is how a delivery went.
@@ -141,10 +142,13 @@ type Delivery struct {
 	Runs    []int   `json:"runs,omitempty"` // whose patches it was about
 	Trunk   string  `json:"trunk,omitempty"`
 
-	Commit string `json:"commit,omitempty"`
-	Branch string `json:"branch,omitempty"` // of the bot's, if it holds the changes
-	Shared bool   `json:"shared,omitempty"` // others have pushed to Branch too
-	Pull   int    `json:"pull,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	Branch     string `json:"branch,omitempty"` // of the bot's, if it holds the changes
+	Shared     bool   `json:"shared,omitempty"` // others have pushed to Branch too
+	Pull       int    `json:"pull,omitempty"`
+	AgentsPull bool   `json:"agents_pull,omitempty"`
+	// LeftOn is a branch of the bot's with people's commits that were not applied.
+	LeftOn string `json:"left_on,omitempty"`
 
 	Paths       []string          `json:"paths,omitempty"`
 	Redacted    []string          `json:"redacted,omitempty"`

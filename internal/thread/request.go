@@ -27,8 +27,6 @@ type Answer struct {
 	By       string               `json:"by,omitempty"` // empty for the bot's own
 	Decision workbenches.Decision `json:"decision,omitempty"`
 	Choices  [][]string           `json:"choices,omitempty"`
-	// Continued is the follow-up that took an answer to a parked run.
-	Continued int `json:"continued,omitempty"`
 }
 
 // IsOpen reports whether the request still waits for a person.

@@ -50,13 +50,16 @@ type Run struct {
 	PlatformID string                  `json:"platform_id,omitempty"`
 	State      workbenches.State       `json:"state"`
 	// Began is when the bot saw it start. Deadlines go by that, as the platform has a clock of its own.
-	Began     time.Time  `json:"began,omitzero"`
-	Minutes   int        `json:"minutes,omitempty"` // elapsed, while it is live
-	Requests  []*Request `json:"requests,omitempty"`
-	Outbox    []Message  `json:"outbox,omitempty"`
-	LastSteer Origin     `json:"last_steer,omitzero"` // whom to tell if it is rejected
-	Trouble   Trouble    `json:"trouble,omitzero"`
-	Stop      Stop       `json:"stop,omitzero"`
+	Began    time.Time  `json:"began,omitzero"`
+	Minutes  int        `json:"minutes,omitempty"` // elapsed, while it is live
+	Requests []*Request `json:"requests,omitempty"`
+	Outbox   []Message  `json:"outbox,omitempty"`
+	Queued   []string   `json:"queued,omitempty"` // people's messages whose turn has not come
+	// ContinuedBy is the follow-up that took the run up after it was parked.
+	ContinuedBy int     `json:"continued_by,omitempty"`
+	LastSteer   Origin  `json:"last_steer,omitzero"` // whom to tell if it is rejected
+	Trouble     Trouble `json:"trouble,omitzero"`
+	Stop        Stop    `json:"stop,omitzero"`
 	// CostDue is set while the platform may still say what an ended run cost.
 	CostDue time.Time `json:"cost_due,omitzero"`
 
@@ -104,7 +107,9 @@ type Rules struct {
 	ParkAfter      time.Duration      `json:"park_after"`
 	MaxMinutes     int                `json:"max_minutes"`
 	RunUSD         float64            `json:"run_usd"`
-	DayUSD         float64            `json:"day_usd"`
+	// TakesTheRest lets RunUSD shrink to what is left of the day.
+	TakesTheRest bool    `json:"takes_the_rest,omitempty"`
+	DayUSD       float64 `json:"day_usd"`
 }
 
 // FollowUp ties a run to the one that it continues.
@@ -114,6 +119,8 @@ type FollowUp struct {
 	Stacked bool `json:"stacked,omitempty"`
 	// Builds is set when the run's base holds the earlier run's changes and the trunk does not.
 	Builds bool `json:"builds,omitempty"`
+	// Uncarried holds the earlier changes as a diff, where GitHub would not take them as a commit.
+	Uncarried string `json:"uncarried,omitempty"`
 	// Replays are answers to give, once each, if the agent asks the same again.
 	Replays []Request `json:"replays,omitempty"`
 }

@@ -43,21 +43,11 @@ func (r *Run) finalStanding() Standing {
 	switch {
 	case r.Completed():
 		return IsCompleted
-	case r.Continued() != 0:
+	case r.ContinuedBy != 0:
 		return IsContinued
 	case r.State.Status == workbenches.StatusFailed:
 		return IsFailed
 	default:
 		return IsStopped
 	}
-}
-
-// Continued returns the follow-up that took up the run after it was parked, or 0.
-func (r *Run) Continued() int {
-	for _, request := range r.Requests {
-		if request.Answer != nil && request.Answer.Continued != 0 {
-			return request.Answer.Continued
-		}
-	}
-	return 0
 }

@@ -64,6 +64,7 @@ func AppEnv(hub *localhub.Hub) []string {
 	return []string{
 		"WBBOT_GITHUB_URL=" + hub.URL(), fmt.Sprint("WBBOT_GITHUB_APP_ID=", app.ID),
 		"WBBOT_GITHUB_PRIVATE_KEY=" + string(app.PEM), "WBBOT_GITHUB_WEBHOOK_SECRET=" + app.WebhookSecret,
+		"WBBOT_GITHUB_CLIENT_ID=" + app.ClientID, "WBBOT_GITHUB_CLIENT_SECRET=" + app.ClientSecret,
 	}
 }
 

@@ -46,7 +46,10 @@ func Parse(source string) (ast.Node, error) {
 	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
 		mistake := Locate(err)
-		if lines := strings.Split(source, "\n"); unquotedSymbol.MatchString(lines[min(mistake.Line, len(lines))-1]) {
+		lines := strings.Split(source, "\n")
+		if text := lines[min(mistake.Line, len(lines))-1]; strings.Contains(text, "\u00a0") {
+			mistake.Cause += "; the line has a no-break space, which YAML does not take for a space"
+		} else if unquotedSymbol.MatchString(text) {
 			mistake.Cause += "; " + quoteHint
 		}
 		return nil, mistake

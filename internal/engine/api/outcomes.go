@@ -1,12 +1,10 @@
 package api
 
 import (
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"wbbot/internal/engine/ledger"
 	"wbbot/internal/engine/outcome"
@@ -62,30 +60,12 @@ func (s *Server) file(c call, k kept) error {
 	return s.serve(c, k, k.Files[i].Extent, k.Files[i].MediaType, k.Files[i].Name)
 }
 
-// inlineTypes are those that a browser shows without running anything in them.
-var inlineTypes = []string{
-	"text/plain", "text/markdown", "text/csv", "text/x-diff", "application/json", "application/pdf",
-	"image/png", "image/jpeg", "image/gif", "image/webp", "video/mp4", "video/webm", "audio/mpeg",
-}
-
 func (s *Server) serve(c call, k kept, part outcome.Extent, mediaType, name string) error {
 	content, err := s.Outcomes.Open(c.Context(), k.runID, k.OutcomeID, part)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	header, disposition := c.w.Header(), "attachment"
-	if slices.Contains(inlineTypes, mediaType) {
-		disposition = "inline"
-	}
-	header.Set("Content-Type", mediaType)
-	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": name}))
-	if mediaType != "application/pdf" { // browsers show no PDF in a sandbox
-		header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
-	}
-	if strings.Contains(c.Header.Get("Range"), ",") {
-		c.Header.Del("Range") // each range would cost a request to the blob store
-	}
-	http.ServeContent(c.w, c.Request, "", time.Time{}, content)
+	workbenches.ServeFile(c.w, c.Request, name, mediaType, content)
 	return nil
 }

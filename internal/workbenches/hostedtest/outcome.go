@@ -44,7 +44,7 @@ func (o *Outcome) summary() Object {
 	}
 	for _, file := range o.paths() {
 		artifacts = append(artifacts, Object{
-			"name": path.Base(file), "path": file, "description": nil, "media_type": "text/plain", "size_bytes": len(o.Files[file]),
+			"name": path.Base(file), "path": file, "description": nil, "media_type": mediaType(file), "size_bytes": len(o.Files[file]),
 		})
 	}
 	for _, link := range o.Links {
@@ -112,7 +112,7 @@ func serveFileList(o *Outcome, w http.ResponseWriter, r *http.Request) {
 	files := []Object{}
 	for _, file := range o.paths() {
 		files = append(files, Object{
-			"path": file, "name": path.Base(file), "media_type": "text/plain", "size": len(o.Files[file]),
+			"path": file, "name": path.Base(file), "media_type": mediaType(file), "size": len(o.Files[file]),
 			"description": nil, "url": r.URL.Path + "/" + file,
 		})
 	}
@@ -126,4 +126,11 @@ func serveFile(o *Outcome, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(w, content)
+}
+
+func mediaType(file string) string {
+	if path.Ext(file) == ".html" {
+		return "text/html"
+	}
+	return "text/plain"
 }
