@@ -48,6 +48,9 @@ linters:
               desc: the engine imports nothing of the bot; it is handed interfaces
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: _test\.go
+        linters: [bodyclose] # it cannot follow a response through must()
 
 issues:
   max-issues-per-linter: 0

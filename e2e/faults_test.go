@@ -99,9 +99,10 @@ func (w *weather) before(t *testing.T, target string) string {
 			w.kill()
 		default: // the request takes effect, and the server never hears of it
 			proxy.ServeHTTP(httptest.NewRecorder(), r)
-			if fault == "kill after" {
+			switch fault {
+			case "kill after":
 				w.kill()
-			} else if fault == "time-out" {
+			case "time-out":
 				<-r.Context().Done()
 			}
 			panic(http.ErrAbortHandler)

@@ -37,7 +37,7 @@ func costCommand() *cobra.Command {
 			}
 			for _, s := range byKeys {
 				name := map[budget.Grouping]string{budget.ByRepo: s.Repository, budget.ByUser: "key " + s.Key, budget.ByWorkbench: s.Workbench}[budget.Grouping(by)]
-				totals = append(totals, budget.Total{Name: name, Runs: int(s.Runs), Tokens: s.Tokens, Spent: budget.FromUSD(s.USD)})
+				totals = append(totals, budget.Total{Name: name, Runs: s.Runs, Tokens: s.Tokens, Spent: budget.FromUSD(s.USD)})
 			}
 			return report.WriteCost(cmd.OutOrStdout(), budget.Grouping(by), totals)
 		}),

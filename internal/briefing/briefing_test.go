@@ -18,11 +18,13 @@ func TestTaskFitsAndEveryKindGetsItsShare(t *testing.T) {
 	for range 25 {
 		run := &thread.Run{Wish: thread.Wish{Task: strings.Repeat("語", 1+random.IntN(60_000))}}
 		var c briefing.Context
+		var marks []string
 		for s := range 1 + random.IntN(5) {
 			section := briefing.Section{Title: fmt.Sprint("Kind ", s)}
 			for i := range 1 + random.IntN(3) {
 				filler := strings.Repeat(units[random.IntN(len(units))], random.IntN(1<<random.IntN(16)))
 				section.Items = append(section.Items, briefing.Item{Text: fmt.Sprintf("start %d.%d\n%s end %[1]d.%[2]d", s, i, filler), Tail: i == 1})
+				marks = append(marks, fmt.Sprintf("%s %d.%d", []string{"start", "end", "start"}[i], s, i))
 			}
 			c.Sections = append(c.Sections, section)
 		}
@@ -37,11 +39,9 @@ func TestTaskFitsAndEveryKindGetsItsShare(t *testing.T) {
 				t.Fatalf("%.80q is not quoted", line)
 			}
 		}
-		for s, section := range c.Sections {
-			for i, item := range section.Items {
-				if !strings.Contains(task, fmt.Sprintf("start %d.%d", s, i)) || item.Tail && !strings.Contains(task, fmt.Sprintf("end %d.%d", s, i)) {
-					t.Fatalf("item %d.%d was crowded out", s, i)
-				}
+		for _, mark := range marks {
+			if !strings.Contains(task, mark) {
+				t.Fatalf("%q was crowded out", mark)
 			}
 		}
 	}

@@ -79,16 +79,16 @@ func attribution(lines []line) int {
 	if !strings.ContainsAny(lines[0].text, "0123456789") {
 		return 0
 	}
-	text := ""
-	for i, line := range lines[:min(2, len(lines))] {
-		if i > 0 && isAttribution(line.text, lines[i+1:]) {
-			return 0 // whole on the second line, so the first is the person's
-		}
-		if text += line.text; isAttribution(text, lines[i+1:]) {
-			return i + 1
-		}
+	switch {
+	case isAttribution(lines[0].text, lines[1:]):
+		return 1
+	case len(lines) == 1 || isAttribution(lines[1].text, lines[2:]): // whole on the second line, so the first is the person's
+		return 0
+	case isAttribution(lines[0].text+lines[1].text, lines[2:]):
+		return 2
+	default:
+		return 0
 	}
-	return 0
 }
 
 func isAttribution(text string, below []line) bool {

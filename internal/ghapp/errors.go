@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-github/v62/github"
@@ -52,11 +53,11 @@ func IsRefusal(err error) bool {
 // Message is what went wrong, without the request's address.
 func Message(err error) string {
 	if reply, ok := errors.AsType[*github.ErrorResponse](err); ok {
-		message := cmp.Or(reply.Message, http.StatusText(statusOf(err)))
+		parts := []string{cmp.Or(reply.Message, http.StatusText(statusOf(err)))}
 		for _, detail := range reply.Errors {
-			message += ": " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+			parts = append(parts, cmp.Or(detail.Message, detail.Field+" "+detail.Code))
 		}
-		return message
+		return strings.Join(parts, ": ")
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return request.Err.Error()

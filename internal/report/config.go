@@ -77,13 +77,13 @@ func (c Checked) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode
 
 // WriteText prints for a person.
 func (c Checked) WriteText(w io.Writer) error {
-	text := c.path + " is valid.\n"
+	lines := []string{c.path + " is valid."}
 	for _, schedule := range c.Schedules {
-		text += "\n" + schedule.Name + "\n"
+		lines = append(lines, "", schedule.Name)
 		for _, at := range schedule.Next {
-			text += at.Format("  Mon 2006-01-02 15:04 MST\n")
+			lines = append(lines, at.Format("  Mon 2006-01-02 15:04 MST"))
 		}
 	}
-	_, err := io.WriteString(w, text)
+	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err
 }

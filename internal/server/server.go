@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -28,7 +29,7 @@ type Server struct {
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	s.Routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	s.Routes.HandleFunc("GET /readyz", s.readiness)
-	parts := append(s.Parts, func(ctx context.Context) error { return Serve(ctx, listener, s.Routes, s.Log) })
+	parts := append(slices.Clone(s.Parts), func(ctx context.Context) error { return Serve(ctx, listener, s.Routes, s.Log) })
 
 	failed, results, stops := make(chan struct{}, len(parts)), make([]chan error, len(parts)), make([]context.CancelFunc, len(parts))
 	for i, part := range parts {
