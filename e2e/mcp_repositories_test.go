@@ -71,6 +71,21 @@ func TestMCPRunsOnGitHub(t *testing.T) {
 		_, ended := mcpRunScript(mcpConnect(t, server, key), "anonymous", repo.FullName(), paint)
 		ended.Has("final_response", "white").Has("changes.added", 1).Has("branch", nil).Has("warnings", nil)
 		untouched(t, repo)
+
+		repo.SetPublic(false) // and the mirror, which has the commit, is no way round that
+		client := mcpConnect(t, server, key)
+		id := client.Call("run", `{"workbench": "local/anonymous", "task": "Again.", "repository": %s, "ref": %s}`, repo.FullName(), repo.Tip("main")).At("run_id")
+		client.Call("wait", `{"run_id": %s}`, id).Has("status", "failed").Has("text", "")
+	})
+	t.Run("a run on a branch is proposed to that branch", func(t *testing.T) {
+		repo, client := create("octocat/released"), mcpConnect(t, server, key)
+		must(repo.Commit("release", "Release", localhub.Files{"VERSION": "1\n"}))
+		client.Call("push", `{"name": "backport", "manifest": %s, "instructions": %s}`, mcpScriptManifest, paint+`echo Paint >"$WORKBENCH_OUTPUT_DIR/pull-request.md"`)
+		id := client.Call("run", `{"workbench": "local/backport", "task": "Paint.", "repository": %s, "ref": "release"}`, repo.FullName()).At("run_id")
+		client.Call("wait", `{"run_id": %s}`, id).Has("pull_request.number", 1)
+		if base := repo.Pulls()[0].Info().Base; base != "release" {
+			t.Errorf("the base is %s", base)
+		}
 	})
 	t.Run("a private repository without the App fails the run", func(t *testing.T) {
 		repo := create("octocat/closed")

@@ -114,7 +114,7 @@ func (b *Bot) Ready(ctx context.Context) error { return b.loop.Probe(ctx) }
 func (b *Bot) Run(ctx context.Context) error { return b.loop.Run(ctx) }
 
 func (b *Bot) store(ctx context.Context, event webhooks.Event) (fresh bool, err error) {
-	err = b.DB.Tx(ctx, func(tx *sql.Tx) (err error) {
+	err = b.DB.UrgentTx(ctx, func(tx *sql.Tx) (err error) {
 		switch fresh = true; {
 		case event.Invocation != nil:
 			fresh, err = b.Threads.Submit(ctx, tx, *event.Invocation)

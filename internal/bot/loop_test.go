@@ -160,7 +160,7 @@ func TestRefusalsArePlainWords(t *testing.T) {
 	pull := w.OpenPull()
 	for comment, reply := range map[string]string{
 		"/wb rnu acme/fix":           "`rnu` is not a command. Try `/wb run WORKBENCH [options] [task]`.",
-		"/wb run acme/code-revie":   "Did you mean `acme/code-review`?",
+		"/wb run acme/code-revie":    "Did you mean `acme/code-review`?",
 		"/wb run elsewhere/miner":    "`elsewhere/miner` may not run in this repository",
 		"/wb fix":                    "`wbbot push --bundled`",
 		start + " --ref nowhere":     "`nowhere` is not a branch, tag or commit",

@@ -96,7 +96,7 @@ func TestMistakesNameTheNearestForm(t *testing.T) {
 	for comment, want := range map[string]string{
 		"/wb alow":                      `"alow" is not a command. /wb allow [qN] [always]`,
 		"/wb approve":                   "/wb allow",
-		"/wb revie":                    "/wb review [task]",
+		"/wb revie":                     "/wb review [task]",
 		"/wb acme/fix":                  "/wb run acme/fix",
 		"/wbbot status":                 "/wb status",
 		"/wb run":                       "needs the name of a Workbench",

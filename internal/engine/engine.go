@@ -159,8 +159,8 @@ func newMachine(ctx context.Context, o Options, dir string) (*worker.Machine, er
 		machine.Runners[name] = agent
 	}
 	if machine.Sandbox.Confined {
-		if machine.Sandbox.Shows(dir) {
-			return nil, fmt.Errorf("every run could read %s: keep the data folder out of /usr and WBBOT_SANDBOX_PATHS", dir)
+		if err := machine.Sandbox.Hides(dir); err != nil {
+			return nil, err
 		}
 		machine.SandboxFault = sandbox.Check(ctx)
 	}

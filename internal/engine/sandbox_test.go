@@ -49,9 +49,15 @@ func TestRunHasNoNetwork(t *testing.T) {
 func TestDataFolderMustNotBeShown(t *testing.T) {
 	dir := must(filepath.EvalSymlinks(t.TempDir()))
 	o := options(dir)
-	o.SandboxPaths = []string{dir}
-	_, err := engine.New(t.Context(), o)
-	contains(t, fmt.Sprint(err), "every run could read")
+	link := filepath.Join(t.TempDir(), "tools")
+	if err := os.Symlink(dir, link); err != nil {
+		t.Fatal(err)
+	}
+	for _, shown := range []string{dir, link} {
+		o.SandboxPaths = []string{shown}
+		_, err := engine.New(t.Context(), o)
+		contains(t, fmt.Sprint(err), "every run could read")
+	}
 }
 
 func TestRunsAreRefusedWithoutBubblewrap(t *testing.T) {

@@ -157,10 +157,10 @@ func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	return comparison.MergeBase == commit, err
 }
 
-// Owns reports whether a commit is in the default branch or is the tip of another.
+// Owns reports whether a commit is in the branch trunk or is the tip of another.
 // That GitHub finds a commit proves nothing: it finds those of forks, too.
-func (r Repo) Owns(ctx context.Context, defaultBranch, commit string) (bool, error) {
-	tip, err := r.BranchTip(ctx, defaultBranch)
+func (r Repo) Owns(ctx context.Context, trunk, commit string) (bool, error) {
+	tip, err := r.BranchTip(ctx, trunk)
 	if err != nil {
 		return false, err
 	}

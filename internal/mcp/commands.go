@@ -148,7 +148,7 @@ func resultOf(kind workbenches.CommandKind, receipt workbenches.Receipt) command
 }
 
 var adviceByRejection = map[string]string{
-	workbenches.RejectTurnActive:  "A turn is under way: send it again with the mode queue or steer.",
+	workbenches.RejectTurnActive:  "A turn is under way: send it again with the mode queue. An agent, but not a script, also takes steer.",
 	workbenches.RejectTurnIdle:    "No turn is under way: send it again with the mode queue.",
 	workbenches.RejectCannotSteer: "This runner cannot be steered: send it again with the mode queue.",
 }

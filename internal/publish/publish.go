@@ -71,6 +71,7 @@ func (r Repositories) installed(ctx context.Context, fullName string) (ghapp.Rep
 // Change is a patch to push as one commit.
 type Change struct {
 	Repository  string
+	Ref         string
 	Base        string
 	Branch      string
 	Patch       []byte
@@ -98,13 +99,20 @@ func (r Repositories) Publish(ctx context.Context, c Change) (Pull, error) {
 	if err != nil {
 		return Pull{}, err
 	}
-	if err := r.push(ctx, repo, defaultBranch, c); err != nil || c.Title == "" {
+	if c.Branch == defaultBranch {
+		return Pull{}, errors.New("that is the default branch")
+	}
+	trunk, err := trunkOf(ctx, repo, c, defaultBranch)
+	if err != nil {
+		return Pull{}, err
+	}
+	if err := r.push(ctx, repo, trunk, c); err != nil || c.Title == "" {
 		return Pull{}, err
 	}
 	number, err := repo.OpenPullFrom(ctx, c.Branch)
 	if err == nil && number == 0 {
 		title, body := render.KeyProposal(c.Workbench, c.RunID, c.Title, c.Body)
-		number, err = repo.Propose(ctx, ghapp.Proposal{Head: c.Branch, Base: defaultBranch, Title: title, Body: body})
+		number, err = repo.Propose(ctx, ghapp.Proposal{Head: c.Branch, Base: trunk, Title: title, Body: body})
 	}
 	if err != nil {
 		return Pull{}, fmt.Errorf("%s was pushed, but no pull request opened: %s", c.Branch, ghapp.Message(err))
@@ -112,12 +120,24 @@ func (r Repositories) Publish(ctx context.Context, c Change) (Pull, error) {
 	return Pull{number, fmt.Sprintf("%s/%s/pull/%d", r.GitHub.WebURL(), repo.FullName(), number)}, nil
 }
 
-func (r Repositories) push(ctx context.Context, repo ghapp.Repo, defaultBranch string, c Change) error {
+// trunkOf is the branch that a change is meant for: the one that its run was given, or else the default.
+func trunkOf(ctx context.Context, repo ghapp.Repo, c Change, defaultBranch string) (string, error) {
+	branch := strings.TrimPrefix(c.Ref, "refs/heads/")
+	if branch == "" || branch == c.Branch {
+		return defaultBranch, nil
+	}
+	if tip, err := repo.BranchTip(ctx, branch); tip == "" {
+		return defaultBranch, err
+	}
+	return branch, nil
+}
+
+func (r Repositories) push(ctx context.Context, repo ghapp.Repo, trunk string, c Change) error {
 	patch, err := gitops.ParsePatch(c.Patch)
 	if err != nil {
 		return err
 	}
-	if err := screen(ctx, repo, defaultBranch, c, patch); err != nil {
+	if err := screen(ctx, repo, trunk, c, patch); err != nil {
 		return err
 	}
 	author, err := repo.Author(ctx, r.Now())
@@ -136,18 +156,16 @@ func (r Repositories) push(ctx context.Context, repo ghapp.Repo, defaultBranch s
 	} else if err != nil {
 		return err
 	}
-	_, err = repo.Push(ctx, commit, message, ghapp.Target{Ref: "refs/heads/" + c.Branch, Old: tip, MergesInto: defaultBranch}, func(string) error { return nil })
+	_, err = repo.Push(ctx, commit, message, ghapp.Target{Ref: "refs/heads/" + c.Branch, Old: tip, MergesInto: trunk}, func(string) error { return nil })
 	return err
 }
 
-func screen(ctx context.Context, repo ghapp.Repo, defaultBranch string, c Change, patch *gitops.Patch) error {
+func screen(ctx context.Context, repo ghapp.Repo, trunk string, c Change, patch *gitops.Patch) error {
 	loaded, err := repoconfig.At(ctx, repo, "")
 	if err != nil {
 		return err
 	}
 	switch protected := policy.Touched(patch.Files(), loaded.ProtectedPaths); {
-	case c.Branch == defaultBranch:
-		return errors.New("that is the default branch")
 	case loaded.Problem != nil:
 		return fmt.Errorf("%s is not valid, so its protected paths are unknown: %w", loaded.Path, loaded.Problem)
 	case len(protected) > 0:
@@ -155,9 +173,9 @@ func screen(ctx context.Context, repo ghapp.Repo, defaultBranch string, c Change
 	case slices.ContainsFunc(patch.Files(), func(f gitops.FileChange) bool { return f.AddsRedaction }):
 		return errors.New("the patch adds [redacted] where a secret stood")
 	}
-	ours, err := repo.Owns(ctx, defaultBranch, c.Base)
+	ours, err := repo.Owns(ctx, trunk, c.Base)
 	if err == nil && !ours {
-		err = errors.New("the run's commit is neither in the default branch nor the tip of another, so it may be a fork's")
+		err = errors.New("the run's commit is neither in " + trunk + " nor the tip of another branch, so it may be a fork's")
 	}
 	return err
 }

@@ -21,6 +21,12 @@ func (e *express) add(kind Kind, workers int) {
 	e.room[kind] = workers
 }
 
+func (e *express) hasRoom(kind Kind) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.ctx != nil && e.room[kind] > 0
+}
+
 // open lets steps start, until shut is called. That waits for those under way, and cancels them when grace ends.
 func (e *express) open(ctx context.Context) (shut func(grace context.Context)) {
 	e.mu.Lock()
@@ -48,7 +54,7 @@ func (l *Loop) hurry(kind Kind, subject string) {
 	ctx, cancel := context.WithTimeout(e.ctx, stepTimeout)
 	e.running.Go(func() {
 		defer cancel()
-		_ = l.work(ctx, kind, subject) // the job tries again, and tells of a failure
+		_ = l.work(ctx, kind, subject) // a job or the sweep tries again, and tells of a failure
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		e.room[kind]++

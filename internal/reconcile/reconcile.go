@@ -60,7 +60,7 @@ func New(ctx context.Context, db *store.DB, log *slog.Logger, now func() time.Ti
 		Workers:                     workers,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
-		FetchCooldown:               20 * time.Millisecond,
+		FetchCooldown:               50 * time.Millisecond,
 		JobTimeout:                  stepTimeout,
 		MaxAttempts:                 1, // the subject's row does the retrying
 		CompletedJobRetentionPeriod: time.Minute,
@@ -91,14 +91,29 @@ func (l *Loop) Handle(kind Kind, workers int, step Step) error {
 
 // Wake has the subject's step run as soon as tx commits.
 func (l *Loop) Wake(ctx context.Context, tx *sql.Tx, kind Kind, subject string) error {
+	return l.wake(ctx, tx, kind, subject, !l.express.hasRoom(kind))
+}
+
+// WakeAnywhere is [Loop.Wake] with a job even if this process can take the step, for work that has just come in.
+func (l *Loop) WakeAnywhere(ctx context.Context, tx *sql.Tx, kind Kind, subject string) error {
+	return l.wake(ctx, tx, kind, subject, true)
+}
+
+func (l *Loop) wake(ctx context.Context, tx *sql.Tx, kind Kind, subject string, withJob bool) error {
+	var nudged int64 // without a job, the sweep is next in line
+	if withJob {
+		nudged = time.Now().UnixMilli()
+	}
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO wakeups (kind, subject, due_at, nudged_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (kind, subject) DO UPDATE SET due_at = $3, nudged_at = $4, wakes = wakeups.wakes + 1`,
-		kind, subject, l.now().UnixMilli(), time.Now().UnixMilli())
+		kind, subject, l.now().UnixMilli(), nudged)
 	if err != nil {
 		return fmt.Errorf("wake %s %s: %w", kind, subject, err)
 	}
-	l.db.AfterCommit(tx, func() { l.hurry(kind, subject) })
+	if l.db.AfterCommit(tx, func() { l.hurry(kind, subject) }); !withJob {
+		return nil
+	}
 	return l.enqueue(ctx, tx, wakeJob{kind, subject})
 }
 

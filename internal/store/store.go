@@ -28,6 +28,7 @@ type DB struct {
 	writer   *sql.DB
 	reader   *sql.DB
 	postgres *pgxpool.Pool // nil on SQLite
+	turn     chan struct{} // SQLite's line for the writer, which urgent transactions skip
 	hooks    sync.Map      // by open transaction
 }
 
@@ -70,10 +71,10 @@ func openSQLite(_ context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	const readers = 8
+	const readers = 4
 	reader.SetMaxOpenConns(readers)
 	reader.SetMaxIdleConns(readers)
-	return &DB{writer: writer, reader: reader}, nil
+	return &DB{writer: writer, reader: reader, turn: make(chan struct{}, 1)}, nil
 }
 
 func openPostgres(ctx context.Context, address string) (*DB, error) {
@@ -102,6 +103,19 @@ func (db *DB) Close() error {
 // Tx runs write in a transaction and commits unless it fails. Transactions must
 // not nest or make outside calls: on SQLite they run one at a time.
 func (db *DB) Tx(ctx context.Context, write func(*sql.Tx) error) error {
+	if db.turn != nil {
+		select {
+		case db.turn <- struct{}{}:
+			defer func() { <-db.turn }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return db.UrgentTx(ctx, write)
+}
+
+// UrgentTx is [DB.Tx] ahead of those that wait, for when someone outside is waiting too.
+func (db *DB) UrgentTx(ctx context.Context, write func(*sql.Tx) error) error {
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)

@@ -92,8 +92,20 @@ func (d delivery) parse() (*Event, error) {
 	return event, p.check(event)
 }
 
+// mayHoldCommand looks for /wb in any case. It goes by the w, since payloads are full of slashes.
 func mayHoldCommand(body []byte) bool {
-	return slices.ContainsFunc([]string{"/wb", "/WB", "/Wb", "/wB"}, func(prefix string) bool { return bytes.Contains(body, []byte(prefix)) })
+	for _, w := range []byte("wW") {
+		for at := 0; ; {
+			skipped := bytes.IndexByte(body[at+1:], w)
+			if at += 1 + skipped; skipped < 0 || at+1 == len(body) {
+				break
+			}
+			if body[at-1] == '/' && (body[at+1] == 'b' || body[at+1] == 'B') {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *payload) check(event *Event) error {

@@ -86,6 +86,12 @@ func (m *Mirrors) refresh(ctx context.Context, mirror string, source Source, ref
 	if err := os.Chtimes(mirror, time.Time{}, time.Now()); err != nil {
 		return "", nil, err
 	}
+	// For a commit that the mirror has, git asks nobody. A password was just issued; without one, access may be gone.
+	if source.Password == "" && strings.Contains(source.URL, "://") {
+		if _, err := git(ctx, source.environment(), "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120", "ls-remote", "--", source.URL, "HEAD"); err != nil {
+			return "", nil, err
+		}
+	}
 	err = source.fetch(ctx, mirror, "+"+ref+":"+fetchedRef)
 	if err != nil && shortID.MatchString(ref) {
 		err = source.fetchByShortID(ctx, mirror, ref)

@@ -78,15 +78,15 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, body []byte) {
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	response, err := p.route.send(ctx, http.MethodPost, r.URL.Path, r.Header, bytes.NewReader(body))
+	if err != nil && sent.Load() { // the provider may have done the work
+		p.charge(ctx, count)
+	}
 	switch {
 	case err == nil:
 		defer response.Body.Close()
 		p.unreachable.Store(0)
 		p.answer(ctx, w, response, count)
 	case ctx.Err() != nil:
-		if sent.Load() {
-			p.charge(ctx, count)
-		}
 	case p.unreachable.Add(1) >= maxUnreachable:
 		p.end(w, err)
 	default:

@@ -78,6 +78,22 @@ func (c Config) Shows(path string) bool {
 	})
 }
 
+// Hides fails if a confined process could read a folder, under its own name or through a link.
+func (c Config) Hides(dir string) error {
+	physical := func(path string) string {
+		resolved, _ := filepath.EvalSymlinks(path) // what is not there shows nothing
+		return cmp.Or(resolved, path)
+	}
+	resolved := Config{}
+	for _, path := range c.Paths {
+		resolved.Paths = append(resolved.Paths, physical(path))
+	}
+	if resolved.Shows(physical(dir)) {
+		return fmt.Errorf("every run could read %s: keep the data folder out of /usr and WBBOT_SANDBOX_PATHS", dir)
+	}
+	return nil
+}
+
 // searchPath returns the folders of the server's PATH that a process can see, and the usual ones.
 func (c Config) searchPath() []string {
 	var folders []string

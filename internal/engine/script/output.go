@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"wbbot/internal/engine/redact"
 	"wbbot/internal/workbenches"
 )
 
@@ -33,11 +34,12 @@ type output struct {
 	mu      sync.Mutex
 	chunk   [pipeBytes]byte
 	room    int
+	hider   *redact.Writer // into keep: a secret that is cut short could no longer be known
 	decoder io.WriteCloser // into unsaid, whole characters only
 	unsaid  bytes.Buffer
 }
 
-func newOutput(say func(string)) (*output, error) {
+func newOutput(secrets redact.Secrets, say func(string)) (*output, error) {
 	readEnd, writeEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -47,6 +49,7 @@ func newOutput(say func(string)) (*output, error) {
 		return nil, errors.Join(err, readEnd.Close(), writeEnd.Close())
 	}
 	o.decoder = transform.NewWriter(&o.unsaid, unicode.UTF8.NewDecoder())
+	o.hider = secrets.Writer(writerFunc(o.keep))
 	o.working.Go(func() {
 		for closed := false; !closed; {
 			closed = o.pipe.Read(o.read) != nil // waits while the pipe is empty
@@ -71,12 +74,27 @@ func (o *output) read(pipe uintptr) bool {
 	defer o.mu.Unlock()
 	n, _ := syscall.Read(int(pipe), o.chunk[:])
 	if n > 0 && o.room >= 0 {
-		_, _ = o.decoder.Write(o.chunk[:min(n, o.room)]) // a buffer takes all
-		if o.room -= n; o.room < 0 {
-			_, _ = io.WriteString(o.decoder, clipNotice)
-		}
+		_, _ = o.hider.Write(o.chunk[:n]) // a buffer takes all
 	}
 	return n > 0
+}
+
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(p)
+	return len(p), nil
+}
+
+// keep takes text for as long as there is room.
+func (o *output) keep(text []byte) {
+	if o.room < 0 {
+		return
+	}
+	_, _ = o.decoder.Write(text[:min(len(text), o.room)])
+	if o.room -= len(text); o.room < 0 {
+		_, _ = io.WriteString(o.decoder, clipNotice)
+	}
 }
 
 func (o *output) flush() {
@@ -101,7 +119,7 @@ func (o *output) close() {
 	o.working.Wait()
 	_ = o.writeEnd.Close()
 	o.mu.Lock()
-	_ = o.decoder.Close()
+	_, _ = o.hider.Flush(), o.decoder.Close()
 	o.mu.Unlock()
 	o.flush()
 }

@@ -70,7 +70,7 @@ type agent struct {
 func (a *agent) Turn(ctx context.Context, message string) error {
 	a.turns++
 	messageID := fmt.Sprintf("msg_%d", a.turns)
-	stdout, err := newOutput(func(text string) { a.job.Host.Say(messageID, text) })
+	stdout, err := newOutput(a.job.Secrets, func(text string) { a.job.Host.Say(messageID, text) })
 	if err != nil {
 		return err
 	}

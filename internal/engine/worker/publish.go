@@ -24,6 +24,7 @@ var ErrReadOnly = errors.New("the repository cannot be pushed to")
 // Publication is a patch to push as one commit.
 type Publication struct {
 	Repository string // owner/name
+	Ref        string // as the run was given it; empty for the default branch
 	Base       string // the commit that the patch applies to
 	Branch     string // in full: workbenches/…
 	Patch      []byte
@@ -52,7 +53,7 @@ func (e *execution) publish(ctx context.Context, draft *outcome.Draft, log *entr
 	}
 	title, body := workbenches.ParsePullRequest(draft.Start(workbenches.PullRequestFile, workbenches.MaxPullRequestBytes))
 	published, err := e.Repositories.Publish(ctx, Publication{
-		Repository: order.Workspace.Repository, Base: e.lease.State().Revision, Branch: e.run.Branch(), Patch: draft.Patch,
+		Repository: order.Workspace.Repository, Ref: order.Workspace.Ref, Base: e.lease.State().Revision, Branch: e.run.Branch(), Patch: draft.Patch,
 		RunID: e.run.ID, Workbench: order.Version.Reference(), Title: title, Body: body,
 	})
 	switch {

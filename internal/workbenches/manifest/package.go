@@ -37,6 +37,9 @@ type Entry struct {
 func ReadPackage(folder fs.FS) (Package, error) {
 	pkg, size := Package{Format: 1}, tally{}
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
 		if err != nil || entry.IsDir() {
 			return err
 		}
