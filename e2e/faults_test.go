@@ -67,12 +67,16 @@ func (w *weather) kill() {
 	}
 }
 
-func (w *weather) forecast() (fault string) {
+func (w *weather) forecast(path string) (fault string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.untilKill--
+	// Were the requests of a start-up counted, the kills would all fall there.
+	counts := !strings.Contains(path, "/installation") && !strings.Contains(path, "/app/") && !strings.HasSuffix(path, "/contents/.github")
+	if counts {
+		w.untilKill--
+	}
 	switch roll := w.random.IntN(1000); {
-	case w.untilKill == 0 && w.victim != nil && w.kills < *faultKills:
+	case counts && w.untilKill == 0 && w.victim != nil && w.kills < *faultKills:
 		fault = []string{"kill before", "kill after"}[roll%2]
 	case roll < 60:
 		fault = []string{"502", "503", "429", "lost reply", "lost reply"}[roll%5]
@@ -87,7 +91,7 @@ func (w *weather) before(t *testing.T, target string) string {
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(target)))
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-		switch fault := w.forecast(); fault {
+		switch fault := w.forecast(r.URL.Path); fault {
 		case "":
 			proxy.ServeHTTP(reply, r)
 		case "502", "503":
@@ -150,6 +154,7 @@ func (s *story) play(platform *hostedtest.Server) (over bool) {
 func TestNothingIsLostOrDoubledUnderFaults(t *testing.T) {
 	hub, platform := hubtest.New(t, localhub.Options{}), hostedtest.New(t)
 	platform.Register(bottest.Workbench)
+	hub.Hold()
 	stories, owners := make([]*story, (*faultCommands+2)/3), []string{}
 	for i := range stories { // an account each, or GitHub's write budget would set the pace
 		owners = append(owners, fmt.Sprint("team", i))
@@ -160,7 +165,6 @@ func TestNothingIsLostOrDoubledUnderFaults(t *testing.T) {
 	server := wbbottest.Start(t, append(wbbottest.AppEnv(hub), "WBBOT_GITHUB_URL="+w.before(t, hub.URL()), "WBBOT_OWNERS="+strings.Join(owners, ","),
 		"WORKBENCHES_URL="+w.before(t, platform.URL), "WORKBENCHES_KEY="+platform.Key, "WBBOT_MAX_DAY_USD=100000")...)
 	hub.SetWebhookURL(server.URL + "/webhooks/github")
-	hub.Hold()
 	w.aim(server.Process())
 
 	random, left := rand.New(rand.NewPCG(*faultSeed, 1)), slices.Clone(stories)

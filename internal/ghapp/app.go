@@ -2,7 +2,7 @@
 //
 // A token is looked up at each request, replaced once if GitHub refuses it, and
 // sent to GitHub's hosts only. A rate limit comes back as a [*LimitError].
-// Nothing here retries otherwise: callers keep their own record and try again.
+// Otherwise callers keep their own record and try again.
 package ghapp
 
 import (
