@@ -14,6 +14,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
 	"wbbot/internal/localhub"
 	"wbbot/internal/localhub/hubtest"
 	"wbbot/internal/store"
@@ -98,6 +101,21 @@ func TestTwoReplicasBehindARoundRobin(t *testing.T) {
 	})
 	holder.Comment(developer, "/wb cancel")
 	await(t, holder, "Cancelled by developer.")
+}
+
+func TestOutcomesInS3(t *testing.T) {
+	needSandbox(t)
+	backend := s3mem.New()
+	if err := backend.CreateBucket("outcomes"); err != nil {
+		t.Fatal(err)
+	}
+	s3 := httptest.NewServer(gofakes3.New(backend).Server())
+	defer s3.Close()
+	hub, _ := serveHub(t, "WBBOT_BLOB_URL=s3://outcomes?region=us-east-1&use_path_style=true&endpoint="+s3.URL, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test")
+	converse(t, sampleRepo(hub, "acme/shipping", nil), func() {})
+	if len(must(backend.ListBucket("outcomes", nil, gofakes3.ListBucketPage{})).Contents) == 0 {
+		t.Error("the bucket is empty")
+	}
 }
 
 func TestOpenedPullRequestGetsAnInlineSuggestion(t *testing.T) {

@@ -192,7 +192,7 @@ func TestRealtimeTellsOnlyOfCoveredRuns(t *testing.T) {
 		s, ctx := w.start(), w.Context()
 		must(s.CreateProject(ctx, "API"))
 		options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + s.withKey(nil).key}}}
-		socket, _, err := websocket.Dial(ctx, s.url+"/v1/realtime", options) //nolint:bodyclose // Dial closes it
+		socket, _, err := websocket.Dial(ctx, s.url+"/v1/realtime", options)
 		if err != nil {
 			w.Fatal(err)
 		}

@@ -42,7 +42,7 @@ func TestChecks(t *testing.T) {
 	}, []int{2, 3, 1, 1})
 	f.equal(got(f.api.Checks.ListCheckRunAnnotations(f.ctx, owner, name, job.ID, nil))[0].GetMessage(), "Wrong")
 	f.refused(errOf(f.api.Checks.UpdateCheckRun(f.ctx, owner, name, job.ID, end)), 403, "")
-	log := must(http.Get(got(f.api.Actions.GetWorkflowJobLogs(f.ctx, owner, name, job.ID, 0)).String())) //nolint:bodyclose // it is, below
+	log := must(http.Get(got(f.api.Actions.GetWorkflowJobLogs(f.ctx, owner, name, job.ID, 0)).String()))
 	defer log.Body.Close()
 	f.equal(strings.HasSuffix(string(must(io.ReadAll(log.Body))), "Z FAIL\n"), true)
 }

@@ -40,7 +40,7 @@ const Workbench = "acme/code-review"
 
 // Options vary a [World].
 type Options struct {
-	Database string // by default a new SQLite file
+	Database string // by default a new one
 	Config   string // .github/wbbot.yml
 	Files    localhub.Files
 	Start    time.Time // of the clock; by default 08:00 UTC tomorrow, so that no test meets midnight
@@ -67,7 +67,10 @@ type World struct {
 // New starts a world with one repository, acme/app.
 func New(t testing.TB, o Options) *World {
 	t.Helper()
-	w := &World{t: t, Platform: hostedtest.New(t), database: cmp.Or(o.Database, storetest.SQLite(t)), Routes: http.NewServeMux()}
+	w := &World{t: t, Platform: hostedtest.New(t), database: o.Database, Routes: http.NewServeMux()}
+	if w.database == "" {
+		w.database = storetest.Default(t)
+	}
 	w.offset.Store(int64(time.Until(cmp.Or(o.Start, time.Now().UTC().Truncate(24*time.Hour).Add(32*time.Hour)))))
 	w.Platform.Register(Workbench)
 	w.Hub = hubtest.New(t, localhub.Options{Now: w.Now, WriteBudget: true})

@@ -44,6 +44,14 @@ func Open(t testing.TB, location string) *store.DB {
 	return db
 }
 
+// Default is [SQLite], or [Postgres] where WBBOT_TEST_DATABASE is "postgres".
+func Default(t testing.TB) string {
+	if os.Getenv("WBBOT_TEST_DATABASE") == "postgres" {
+		return Postgres(t)
+	}
+	return SQLite(t)
+}
+
 // SQLite returns the path for a new SQLite database.
 func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "wbbot.db") }
 
