@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,11 +77,12 @@ func BenchmarkFiveThousandRuns(b *testing.B) {
 
 func BenchmarkIdleSchedules(b *testing.B) {
 	const accounts, each, watched = 500, 20, time.Minute
-	config := "schedules:\n"
+	var config strings.Builder
+	config.WriteString("schedules:\n")
 	for i := range each {
-		config += fmt.Sprintf("  - {name: s%d, cron: '%d 9 29 2 *', run: acme/code-review}\n", i, i)
+		fmt.Fprintf(&config, "  - {name: s%d, cron: '%d 9 29 2 *', run: acme/code-review}\n", i, i)
 	}
-	r := newRig(b, accounts, localhub.Files{".github/wbbot.yml": config}, nil)
+	r := newRig(b, accounts, localhub.Files{".github/wbbot.yml": config.String()}, nil)
 	last := r.repos[accounts-1].OpenIssue(developer, "An issue", "")
 	last.Comment(developer, "/wb schedules")
 	until(b, "the schedules to be listed", shows(last, "`s19`"))

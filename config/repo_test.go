@@ -178,9 +178,10 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 }
 
 func hostileFiles() map[string]string {
-	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	var laughs strings.Builder
+	laughs.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 30; i++ {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [%s*a%d]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8), i-1)
+		fmt.Fprintf(&laughs, "a%d: &a%[1]d [%s*a%d]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8), i-1)
 	}
 	var keys strings.Builder
 	for i := range 25_000 {
@@ -188,7 +189,7 @@ func hostileFiles() map[string]string {
 	}
 	return map[string]string{
 		"larger than 256 kB":       strings.Repeat("# padding\n", 30_000),
-		"expand to more than 1 MB": laughs,
+		"expand to more than 1 MB": laughs.String(),
 		"nested more than 32":      strings.Repeat("[", 200_000),
 		"line 1: nested more":      strings.Repeat("- ", 100_000),
 		"keys, values and marks":   keys.String(),

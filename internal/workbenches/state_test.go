@@ -41,11 +41,12 @@ func TestFoldOfRequests(t *testing.T) {
 		`run.cancelled {}`:                                 "cancelled",
 	} {
 		state := fold(log(append(open[:4:4], then)...))
-		got := string(state.Status)
+		var got strings.Builder
+		got.WriteString(string(state.Status))
 		for _, request := range state.Pending {
-			got += " " + request.ID
+			got.WriteString(" " + request.ID)
 		}
-		equal(t, got, want)
+		equal(t, got.String(), want)
 	}
 }
 
