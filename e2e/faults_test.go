@@ -40,6 +40,7 @@ type weather struct {
 	kills     int
 	untilKill int // requests
 	faults    map[string]int
+	stalls    []string // ends of paths that have yet to time out; transfers are too few to leave to chance
 }
 
 // A story takes well over this many requests, so the kills are used up before the stories are.
@@ -75,9 +76,12 @@ func (w *weather) forecast(path string) (fault string) {
 	if counts {
 		w.untilKill--
 	}
+	stall := slices.IndexFunc(w.stalls, func(end string) bool { return strings.HasSuffix(path, end) })
 	switch roll := w.random.IntN(1000); {
 	case counts && w.untilKill == 0 && w.victim != nil && w.kills < *faultKills:
 		fault = []string{"kill before", "kill after"}[roll%2]
+	case stall >= 0 && w.kills >= *faultKills: // a kill would end the wait
+		fault, w.stalls = "time-out", slices.Delete(w.stalls, stall, stall+1)
 	case roll < 60:
 		fault = []string{"502", "503", "429", "lost reply", "lost reply"}[roll%5]
 	case roll < 62:
@@ -161,7 +165,7 @@ func TestNothingIsLostOrDoubledUnderFaults(t *testing.T) {
 		repo := sampleRepo(hub, owners[i]+"/shipping", nil)
 		stories[i] = &story{name: fmt.Sprint("story ", i), repo: repo, pull: openPull(repo)}
 	}
-	w := &weather{random: rand.New(rand.NewPCG(*faultSeed, 0)), faults: map[string]int{}}
+	w := &weather{random: rand.New(rand.NewPCG(*faultSeed, 0)), faults: map[string]int{}, stalls: []string{"/changes", "/git-upload-pack", "/git-receive-pack"}}
 	server := wbbottest.Start(t, append(wbbottest.AppEnv(hub), "WBBOT_GITHUB_URL="+w.before(t, hub.URL()), "WBBOT_OWNERS="+strings.Join(owners, ","),
 		"WORKBENCHES_URL="+w.before(t, platform.URL), "WORKBENCHES_KEY="+platform.Key, "WBBOT_MAX_DAY_USD=100000")...)
 	hub.SetWebhookURL(server.URL + "/webhooks/github")

@@ -78,6 +78,7 @@ func Open(ctx context.Context, db *store.DB, settings config.GitHub, owners []st
 	}
 	wire := http.DefaultTransport.(*http.Transport).Clone()
 	wire.MaxIdleConnsPerHost = 32
+	wire.ResponseHeaderTimeout = requestTimeout // git's transfers may be long, but not its silence before them
 	app := &App{settings: settings, owners: owners, db: db, now: now, web: web, api: api, wire: wire}
 	return app, db.Migrate(ctx, "ghapp", migrations)
 }

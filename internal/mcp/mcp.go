@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"net/http"
 	"net/url"
 	"time"
 
@@ -36,16 +35,14 @@ type Options struct {
 
 // Server holds the tools. It is safe for concurrent use.
 type Server struct {
-	options   Options
-	sdk       *sdk.Server
-	transport *http.Transport
-	pulse     time.Duration // between signs of life during a wait
+	options Options
+	sdk     *sdk.Server
+	pulse   time.Duration // between signs of life during a wait
 }
 
 // New returns a server, or says what is wrong with the platform's address.
 func New(o Options) (*Server, error) {
-	s := &Server{options: o, transport: http.DefaultTransport.(*http.Transport).Clone(), pulse: 30 * time.Second}
-	s.transport.MaxIdleConnsPerHost = s.transport.MaxIdleConns
+	s := &Server{options: o, pulse: 30 * time.Second}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "wbbot", Version: o.Version}, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
@@ -60,7 +57,7 @@ func New(o Options) (*Server, error) {
 }
 
 func (s *Server) client(key string) (*workbenches.Client, error) {
-	return workbenches.NewClient(s.options.API, key, workbenches.WithTransport(s.transport), workbenches.WithRetries(3, 200*time.Millisecond))
+	return workbenches.NewClient(s.options.API, key, workbenches.WithRetries(3, 200*time.Millisecond))
 }
 
 // public returns the address at which a caller can download a part of a run.

@@ -30,6 +30,13 @@ const (
 	maxReplyBytes   = 64 << 20
 )
 
+// wire is shared by all clients. A transfer may be long, but not the silence before it.
+var wire = func() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = transport.MaxIdleConns, requestTimeout
+	return transport
+}()
+
 // Client calls one platform with one key. It is safe for concurrent use.
 type Client struct {
 	base       *url.URL
@@ -48,11 +55,6 @@ func WithRetries(tries uint, firstDelay time.Duration) Option {
 	return func(c *Client) { c.tries, c.firstDelay = max(tries, 1), firstDelay }
 }
 
-// WithTransport sends requests through transport, such as one that dials a server in this process.
-func WithTransport(transport http.RoundTripper) Option {
-	return func(c *Client) { c.http.Transport = transport }
-}
-
 // NewClient returns a client of the API at baseURL, which must be HTTPS unless it is on loopback.
 func NewClient(baseURL, key string, options ...Option) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(baseURL, "/"))
@@ -63,7 +65,7 @@ func NewClient(baseURL, key string, options ...Option) (*Client, error) {
 		return nil, fmt.Errorf("plain HTTP would expose the key on its way to %s: use https", base.Host)
 	}
 	c := &Client{base: base, key: key, tries: 4, firstDelay: 500 * time.Millisecond, silence: time.Minute}
-	c.http = &http.Client{CheckRedirect: c.checkRedirect}
+	c.http = &http.Client{Transport: wire, CheckRedirect: c.checkRedirect}
 	for _, option := range options {
 		option(c)
 	}
