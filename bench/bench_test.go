@@ -82,9 +82,11 @@ func proc(process *os.Process, file string) string {
 	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", process.Pid, file))))
 }
 
-func peakMB(process *os.Process) float64 {
-	return must(strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(proc(process, "status"))[1], 64)) / 1000
+func statusMB(process *os.Process, field string) float64 {
+	return must(strconv.ParseFloat(regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(proc(process, "status"))[1], 64)) * 1024 / 1e6
 }
+
+func peakMB(process *os.Process) float64 { return statusMB(process, "VmHWM") }
 
 func cpuTime(process *os.Process) time.Duration {
 	const tick = 10 * time.Millisecond

@@ -119,6 +119,7 @@ func BenchmarkDeliveries(b *testing.B) {
 		b.ReportMetric(rate, name+"/s")
 		b.ReportMetric(p99, name+"-p99-ms")
 		b.ReportMetric(memory, name+"-MB")
+		b.ReportMetric(statusMB(process, "RssFile"), name+"-mapped-MB")
 		return rate, p99, memory
 	}
 	address, probot := startProbot(b, r.hub)

@@ -20,7 +20,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // registers the "sqlite" driver
+	"modernc.org/sqlite"
 )
 
 // DB is an open database. Its query methods read; every write goes through [DB.Tx].
@@ -60,17 +60,18 @@ func openSQLite(_ context.Context, path string) (*DB, error) {
 	}
 	file := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(10000)"
 	// synchronous=FULL: what a webhook's 2xx promised must survive a power cut.
-	writer, err := sql.Open("sqlite", file+
+	writing, err := sqlite.NewConnector(file +
 		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate")
 	if err != nil {
 		return nil, err
 	}
+	reading, err := sqlite.NewConnector(file + "&_pragma=query_only(1)")
+	if err != nil {
+		return nil, err
+	}
+	writer, reader := sql.OpenDB(keepingConnector{writing}), sql.OpenDB(keepingConnector{reading})
 	// SQLite has one writer; queueing for it in Go beats spinning on SQLITE_BUSY.
 	writer.SetMaxOpenConns(1)
-	reader, err := sql.Open("sqlite", file+"&_pragma=query_only(1)")
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
 	const readers = 4
 	reader.SetMaxOpenConns(readers)
 	reader.SetMaxIdleConns(readers)

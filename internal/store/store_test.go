@@ -77,3 +77,33 @@ func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestAQueryRunsAfreshEachTime(t *testing.T) {
+	db := storetest.Open(t, storetest.SQLite(t))
+	if err := db.Migrate(t.Context(), "notes", migrations(notes, `INSERT INTO notes (id) VALUES (1), (2), (3)`)); err != nil {
+		t.Fatal(err)
+	}
+	const above = `SELECT id FROM notes WHERE id > $1 ORDER BY id`
+	var got []string
+	err := db.Tx(t.Context(), func(tx *sql.Tx) error {
+		_, err := store.All(t.Context(), tx, func(row store.Row) (outer int, err error) {
+			if err := row.Scan(&outer); err != nil {
+				return 0, err
+			}
+			for n := range 100 { // more statements than a connection keeps
+				if _, err := tx.Exec(fmt.Sprint(`UPDATE notes SET at = `, n)); err != nil {
+					return 0, err
+				}
+			}
+			var first int // leaves rows unread
+			_ = tx.QueryRow(above, outer).Scan(&first)
+			inner, err := store.All(t.Context(), tx, store.Column[int], above, outer)
+			got = append(got, fmt.Sprint(outer, first, inner))
+			return outer, err
+		}, above, 0)
+		return err
+	})
+	if fmt.Sprint(got) != "[1 2 [2 3] 2 3 [3] 3 0 []]" || err != nil {
+		t.Errorf("a query within itself gave %q, %v", got, err)
+	}
+}
