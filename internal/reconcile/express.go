@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// express starts a step in the process that woke it, without waiting for River,
-// which on SQLite looks for jobs only every 50 ms. When it is full, the job does the waking.
+// express starts a step in the process that woke it, which spares a job's writes
+// and River's cooldown. When it is full, the job does the waking.
 type express struct {
 	mu      sync.Mutex
 	ctx     context.Context // nil unless the loop runs

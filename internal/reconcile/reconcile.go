@@ -61,11 +61,20 @@ func New(ctx context.Context, db *store.DB, log *slog.Logger, now func() time.Ti
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
 		FetchCooldown:               50 * time.Millisecond,
+		FetchPollInterval:           pollInterval(db),
 		JobTimeout:                  stepTimeout,
 		MaxAttempts:                 1, // the subject's row does the retrying
 		CompletedJobRetentionPeriod: time.Minute,
 	})
 	return l, err
+}
+
+// pollInterval is how soon a job is found whose notification was lost. PostgreSQL's often are: River sends one per cooldown.
+func pollInterval(db *store.DB) time.Duration {
+	if db.Shared() {
+		return time.Second
+	}
+	return nudgeAgainAfter
 }
 
 // warningsOnly keeps River's chatter out of the server's log.
@@ -139,8 +148,7 @@ func (l *Loop) Probe(ctx context.Context) error {
 }
 
 func (l *Loop) enqueue(ctx context.Context, tx *sql.Tx, job wakeJob) error {
-	_, err := l.jobs.InsertTx(ctx, tx, job, &river.InsertOpts{Queue: string(job.Of)})
-	return err
+	return l.jobs.Add(ctx, tx, string(job.Of), job)
 }
 
 // Run works until ctx ends, then gives the steps under way a moment to finish.
