@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	sweepInterval = 250 * time.Millisecond
+	sweepInterval = 500 * time.Millisecond
 	// A queued job that has not taken its subject by now is presumed lost.
 	nudgeAgainAfter = 10 * time.Second
 )
