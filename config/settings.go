@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +30,8 @@ type Settings struct {
 	MCPMaxWait  time.Duration `env:"WBBOT_MCP_MAX_WAIT" envDefault:"1h"`
 	Drain       time.Duration `env:"WBBOT_DRAIN" envDefault:"10m"`
 	KeepDays    int           `env:"WBBOT_KEEP_DAYS" envDefault:"90"`
+	// secretFiles are what the _FILE variables name.
+	secretFiles []string
 
 	GitHub GitHub
 	Hosted Hosted
@@ -99,10 +103,11 @@ func Load(environ []string) (Settings, error) {
 		variables[name] = strings.TrimSpace(value)
 	}
 	maps.DeleteFunc(variables, func(_, value string) bool { return value == "" })
-	if err := readSecretFiles(variables); err != nil {
+	secretFiles, err := readSecretFiles(variables)
+	if err != nil {
 		return Settings{}, err
 	}
-	s := Settings{DataDir: filepath.Join(xdg.DataHome, "wbbot"), Engine: Engine{Slots: runtime.NumCPU()}}
+	s := Settings{DataDir: filepath.Join(xdg.DataHome, "wbbot"), Engine: Engine{Slots: runtime.NumCPU()}, secretFiles: secretFiles}
 	if err := env.ParseWithOptions(&s, env.Options{Environment: variables}); err != nil {
 		return Settings{}, byVariable(err, variables)
 	}
@@ -116,26 +121,27 @@ func Load(environ []string) (Settings, error) {
 	return s, s.check()
 }
 
-func readSecretFiles(variables map[string]string) error {
+func readSecretFiles(variables map[string]string) (paths []string, err error) {
 	for fileVariable, path := range maps.Clone(variables) {
 		name, isFile := strings.CutSuffix(fileVariable, "_FILE")
 		if !isFile || !secretVariables[name] && !strings.HasPrefix(name, secretPrefix) {
 			continue
 		}
 		if variables[name] != "" {
-			return fmt.Errorf("%s and %s are both set: keep one", name, fileVariable)
+			return nil, fmt.Errorf("%s and %s are both set: keep one", name, fileVariable)
 		}
 		content, err := os.ReadFile(path)
 		if unreadable, ok := errors.AsType[*os.PathError](err); ok {
 			// Not the path: people put the secret itself here by mistake.
-			return fmt.Errorf("%s: cannot read the file: %w", fileVariable, unreadable.Err)
+			return nil, fmt.Errorf("%s: cannot read the file: %w", fileVariable, unreadable.Err)
 		}
 		delete(variables, fileVariable)
 		if variables[name] = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); variables[name] == "" {
-			return fmt.Errorf("%s: the file is empty", fileVariable)
+			return nil, fmt.Errorf("%s: the file is empty", fileVariable)
 		}
+		paths = append(paths, path)
 	}
-	return nil
+	return paths, nil
 }
 
 var expectations = map[reflect.Type]string{
@@ -159,6 +165,14 @@ func byVariable(err error, variables map[string]string) error {
 
 // IsHosted reports whether runs execute on the hosted platform rather than the embedded engine.
 func (s Settings) IsHosted() bool { return s.Hosted.Key != "" }
+
+// PrivatePaths are the files and folders outside the data folder that no run may read.
+func (s Settings) PrivatePaths() []string {
+	if blob, err := url.Parse(string(s.BlobURL)); err == nil && blob.Scheme == "file" {
+		return append(slices.Clone(s.secretFiles), blob.Path)
+	}
+	return s.secretFiles
+}
 
 // Database is the PostgreSQL URL, or else the path of the SQLite file.
 func (s Settings) Database() string {

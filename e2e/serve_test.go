@@ -161,6 +161,15 @@ func TestServeWithNoSettings(t *testing.T) {
 	}
 }
 
+func TestServeRefusesToShowRunsItsSecrets(t *testing.T) {
+	shown := must(filepath.EvalSymlinks(t.TempDir()))
+	writeFile(t, filepath.Join(shown, "key"), "a model's key")
+	for _, setting := range []string{"OPENAI_API_KEY_FILE=" + shown + "/key", "WBBOT_BLOB_URL=file://" + shown + "/outcomes"} {
+		env := wbbottest.Env(t, "WBBOT_ADDR=127.0.0.1:0", "WBBOT_SANDBOX_PATHS="+shown, setting)
+		expect(t, wbbottest.Command(t, env, "serve"), 1, "every run could read "+shown)
+	}
+}
+
 func TestShutdownLetsARunFinish(t *testing.T) {
 	hub, server := serveHub(t, "WBBOT_RUNTIME=host")
 	bench, gate := t.TempDir(), filepath.Join(t.TempDir(), "gate")

@@ -75,7 +75,7 @@ func engineOptions(s config.Settings) (engine.Options, error) {
 		Dir: filepath.Join(s.DataDir, "engine"), Org: s.Engine.Org, Bundled: fixtures.Workbenches(), PublicURL: s.PublicURL,
 		Slots: s.Engine.Slots, Drain: s.Drain, Executable: executable, Secrets: s.Engine.Secrets,
 		Runtime: s.Engine.Runtime, SandboxPaths: s.Engine.SandboxPaths, SandboxHosts: s.Engine.SandboxHosts,
-		AgentPath: os.Getenv("PATH"), Model: s.Engine.Model, MaxRunUSD: s.MaxRunUSD, MaxDayUSD: s.MaxDayUSD,
+		PrivatePaths: s.PrivatePaths(), AgentPath: os.Getenv("PATH"), Model: s.Engine.Model, MaxRunUSD: s.MaxRunUSD, MaxDayUSD: s.MaxDayUSD,
 		Connections: models.Connections{
 			models.Anthropic: connection(s.Engine.Anthropic), models.OpenRouter: connection(s.Engine.OpenRouter), models.OpenAI: connection(s.Engine.OpenAI),
 		},

@@ -25,7 +25,7 @@ func Diagnose(ctx context.Context, o Options) []Finding {
 	config, err := o.agents()
 	confinement := Finding{Part: "sandbox", Detail: "off, as WBBOT_RUNTIME is host", Fault: err}
 	if config.Sandbox.Confined {
-		confinement = finding("sandbox", "bubblewrap", errors.Join(config.Sandbox.Hides(o.Dir), sandbox.Check(ctx)))
+		confinement = finding("sandbox", "bubblewrap", errors.Join(config.Sandbox.Hides(o.Dir, o.PrivatePaths...), sandbox.Check(ctx)))
 	}
 	findings, runners := []Finding{confinement}, agent.Runners(config)
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(runners))) {

@@ -68,6 +68,7 @@ type Options struct {
 	Slots        int    // runs at once; by default one per CPU
 	Runtime      string
 	SandboxPaths []string
+	PrivatePaths []string       // like Dir, must not show in the sandbox
 	Limits       sandbox.Limits // each has a default
 	Drain        time.Duration
 	Executable   string            // on a run's PATH as wbbot
@@ -159,7 +160,7 @@ func newMachine(ctx context.Context, o Options, dir string) (*worker.Machine, er
 		machine.Runners[name] = agent
 	}
 	if machine.Sandbox.Confined {
-		if err := machine.Sandbox.Hides(dir); err != nil {
+		if err := machine.Sandbox.Hides(dir, o.PrivatePaths...); err != nil {
 			return nil, err
 		}
 		machine.SandboxFault = sandbox.Check(ctx)

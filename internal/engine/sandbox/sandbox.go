@@ -78,9 +78,10 @@ func (c Config) Shows(path string) bool {
 	})
 }
 
-// Hides fails if a confined process could read a folder, under its own name or through a link.
-func (c Config) Hides(dir string) error {
+// Hides fails if a confined process could read the data folder or another path, under its own name or through a link.
+func (c Config) Hides(data string, others ...string) error {
 	physical := func(path string) string {
+		path, _ = filepath.Abs(path)
 		resolved, _ := filepath.EvalSymlinks(path) // what is not there shows nothing
 		return cmp.Or(resolved, path)
 	}
@@ -88,8 +89,10 @@ func (c Config) Hides(dir string) error {
 	for _, path := range c.Paths {
 		resolved.Paths = append(resolved.Paths, physical(path))
 	}
-	if resolved.Shows(physical(dir)) {
-		return fmt.Errorf("every run could read %s: keep the data folder out of /usr and WBBOT_SANDBOX_PATHS", dir)
+	for _, path := range append([]string{data}, others...) {
+		if resolved.Shows(physical(path)) {
+			return fmt.Errorf("every run could read %s: keep data and secrets out of /usr and WBBOT_SANDBOX_PATHS", path)
+		}
 	}
 	return nil
 }
