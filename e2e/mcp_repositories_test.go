@@ -87,6 +87,17 @@ func TestMCPRunsOnGitHub(t *testing.T) {
 			t.Errorf("the base is %s", base)
 		}
 	})
+	t.Run("lost replies and an outage give one commit and one pull request", func(t *testing.T) {
+		repo, client := create("octocat/flaky"), mcpConnect(t, server, key)
+		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", Status: 502})
+		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", LoseReply: true})
+		hub.Inject(localhub.Fault{Method: "POST", Path: "/repos/octocat/flaky/pulls", LoseReply: true})
+		_, ended := mcpRunScript(client, "flaky", repo.FullName(), paint+`echo Paint >"$WORKBENCH_OUTPUT_DIR/pull-request.md"`)
+		ended.Has("warnings", nil).Has("pull_request.number", 1)
+		if log := must(repo.Log(ended.At("pull_request.branch"))); len(log) != 2 || len(repo.Pulls()) != 1 {
+			t.Errorf("%d pull requests, and the history %+v", len(repo.Pulls()), log)
+		}
+	})
 	t.Run("a private repository without the App fails the run", func(t *testing.T) {
 		repo := create("octocat/closed")
 		repo.Uninstall()

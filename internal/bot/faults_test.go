@@ -158,6 +158,7 @@ func TestMissedDeliveriesAreRecovered(t *testing.T) {
 	}
 	recent.Comment(writer, start+" Second")
 	w.Flush()
+	w.Hub.Inject(localhub.Fault{Path: "/app/hook/deliveries", Status: 502})
 	w.Start()
 	holds(t, w.Platform.NextRun().Request.Task, "Second")
 	old.Await("more than an hour old", "comment again")

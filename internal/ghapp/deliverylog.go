@@ -3,10 +3,8 @@ package ghapp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/google/go-github/v62/github"
 )
 
@@ -28,12 +26,13 @@ func (a *App) Attempts(ctx context.Context, since time.Time) ([]Attempt, error) 
 	var attempts []Attempt
 	// Not GitHub's own filter for failures: it misses the attempts that got no answer.
 	for options := (&github.ListCursorOptions{PerPage: pageSize}); ; {
+		var page []*github.HookDelivery
 		var response *github.Response
 		// A long log has many pages, and one that fails should not cost all the others.
-		page, err := backoff.Retry(ctx, func() (page []*github.HookDelivery, err error) {
+		err := a.Retry(ctx, func() (err error) {
 			page, response, err = client.Apps.ListHookDeliveries(ctx, options)
-			return page, worthRetrying(err, a.now())
-		}, backoff.WithMaxTries(4), backoff.WithMaxElapsedTime(time.Minute))
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -47,15 +46,6 @@ func (a *App) Attempts(ctx context.Context, since time.Time) ([]Attempt, error) 
 			return attempts, nil
 		}
 	}
-}
-
-func worthRetrying(err error, now time.Time) error {
-	if limit, limited := errors.AsType[*LimitError](err); limited {
-		return errors.Join(err, &backoff.RetryAfterError{Duration: limit.Until.Sub(now)})
-	} else if IsRefusal(err) {
-		return backoff.Permanent(err)
-	}
-	return err
 }
 
 // Payload reads what an attempt tried to deliver.

@@ -91,72 +91,103 @@ func (r Repositories) Publish(ctx context.Context, c Change) (Pull, error) {
 	if _, local := r.Local[strings.ToLower(c.Repository)]; local || !strings.HasPrefix(c.Branch, thread.BranchPrefix) {
 		return Pull{}, ErrReadOnly
 	}
-	repo, err := r.installed(ctx, c.Repository)
-	if err != nil {
-		return Pull{}, err
-	}
-	repo, defaultBranch, err := repo.Current(ctx)
-	if err != nil {
-		return Pull{}, err
-	}
-	if c.Branch == defaultBranch {
-		return Pull{}, errors.New("that is the default branch")
-	}
-	trunk, err := trunkOf(ctx, repo, c, defaultBranch)
-	if err != nil {
-		return Pull{}, err
-	}
-	if err := r.push(ctx, repo, trunk, c); err != nil || c.Title == "" {
-		return Pull{}, err
-	}
-	number, err := repo.OpenPullFrom(ctx, c.Branch)
-	if err == nil && number == 0 {
-		title, body := render.KeyProposal(c.Workbench, c.RunID, c.Title, c.Body)
-		number, err = repo.Propose(ctx, ghapp.Proposal{Head: c.Branch, Base: trunk, Title: title, Body: body})
-	}
-	if err != nil {
+	p := &publication{Repositories: r, Change: c}
+	switch err := r.GitHub.Retry(ctx, func() error { return p.try(ctx) }); {
+	case err != nil && p.pushed:
 		return Pull{}, fmt.Errorf("%s was pushed, but no pull request opened: %s", c.Branch, ghapp.Message(err))
+	case err != nil || c.Title == "":
+		return Pull{}, err
 	}
-	return Pull{number, fmt.Sprintf("%s/%s/pull/%d", r.GitHub.WebURL(), repo.FullName(), number)}, nil
+	return Pull{p.pull, fmt.Sprintf("%s/%s/pull/%d", r.GitHub.WebURL(), p.repo.FullName(), p.pull)}, nil
 }
 
-// trunkOf is the branch that a change is meant for: the one that its run was given, or else the default.
-func trunkOf(ctx context.Context, repo ghapp.Repo, c Change, defaultBranch string) (string, error) {
-	branch := strings.TrimPrefix(c.Ref, "refs/heads/")
-	if branch == "" || branch == c.Branch {
+// publication remembers what its earlier tries did, whose replies may have been lost.
+type publication struct {
+	Repositories
+	Change
+
+	repo   ghapp.Repo
+	sent   []string // commits
+	pushed bool
+	pull   int
+}
+
+func (p *publication) try(ctx context.Context) error {
+	repo, err := p.installed(ctx, p.Repository)
+	if err != nil {
+		return err
+	}
+	var defaultBranch string
+	if p.repo, defaultBranch, err = repo.Current(ctx); err != nil {
+		return err
+	}
+	if p.Branch == defaultBranch {
+		return errors.New("that is the default branch")
+	}
+	if p.pull, err = p.repo.OpenPullFrom(ctx, p.Branch); err != nil {
+		return err
+	}
+	trunk, err := p.trunk(ctx, defaultBranch)
+	if err != nil {
+		return err
+	}
+	if !p.pushed {
+		if err := p.push(ctx, trunk); err != nil {
+			return err
+		}
+		p.pushed = true
+	}
+	if p.Title != "" && p.pull == 0 {
+		title, body := render.KeyProposal(p.Workbench, p.RunID, p.Title, p.Body)
+		p.pull, err = p.repo.Propose(ctx, ghapp.Proposal{Head: p.Branch, Base: trunk, Title: title, Body: body})
+	}
+	return err
+}
+
+// trunk is the branch that the change is meant for: its pull request's base, the one that its run was given, or the default.
+func (p *publication) trunk(ctx context.Context, defaultBranch string) (string, error) {
+	if p.pull != 0 {
+		open, err := p.repo.Subject(ctx, p.pull, true)
+		return open.Pull.Base, err
+	}
+	branch := strings.TrimPrefix(p.Ref, "refs/heads/")
+	if branch == "" || branch == p.Branch {
 		return defaultBranch, nil
 	}
-	if tip, err := repo.BranchTip(ctx, branch); tip == "" {
+	if tip, err := p.repo.BranchTip(ctx, branch); tip == "" {
 		return defaultBranch, err
 	}
 	return branch, nil
 }
 
-func (r Repositories) push(ctx context.Context, repo ghapp.Repo, trunk string, c Change) error {
-	patch, err := gitops.ParsePatch(c.Patch)
-	if err != nil {
-		return err
-	}
-	if err := screen(ctx, repo, trunk, c, patch); err != nil {
-		return err
-	}
-	author, err := repo.Author(ctx, r.Now())
-	if err != nil {
-		return err
-	}
+func (p *publication) push(ctx context.Context, trunk string) error {
 	// A branch that an earlier run made is added to.
-	tip, err := repo.BranchTip(ctx, c.Branch)
+	tip, err := p.repo.BranchTip(ctx, p.Branch)
+	if err != nil || slices.Contains(p.sent, tip) {
+		return err
+	}
+	patch, err := gitops.ParsePatch(p.Patch)
 	if err != nil {
 		return err
 	}
-	message := fmt.Sprintf("Apply the changes from %s\n\nWbbot-Run: %s\n", markdown.OneLine(c.Workbench, 200), c.RunID)
-	commit, err := repo.Git().Commit(ctx, gitops.Draft{Parent: cmp.Or(tip, c.Base), Patches: []*gitops.Patch{patch}, Message: message, Author: author, Committer: author})
+	if err := screen(ctx, p.repo, trunk, p.Change, patch); err != nil {
+		return err
+	}
+	author, err := p.repo.Author(ctx, p.Now())
+	if err != nil {
+		return err
+	}
+	message := fmt.Sprintf("Apply the changes from %s\n\nWbbot-Run: %s\n", markdown.OneLine(p.Workbench, 200), p.RunID)
+	commit, err := p.repo.Git().Commit(ctx, gitops.Draft{Parent: cmp.Or(tip, p.Base), Patches: []*gitops.Patch{patch}, Message: message, Author: author, Committer: author})
 	if errors.Is(err, gitops.ErrAlreadyApplied) && tip != "" {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	_, err = repo.Push(ctx, commit, message, ghapp.Target{Ref: "refs/heads/" + c.Branch, Old: tip, MergesInto: trunk}, func(string) error { return nil })
+	_, err = p.repo.Push(ctx, commit, message, ghapp.Target{Ref: "refs/heads/" + p.Branch, Old: tip, MergesInto: trunk}, func(sha string) error {
+		p.sent = append(p.sent, sha)
+		return nil
+	})
 	return err
 }
 
