@@ -166,13 +166,17 @@ func byVariable(err error, variables map[string]string) error {
 // IsHosted reports whether runs execute on the hosted platform rather than the embedded engine.
 func (s Settings) IsHosted() bool { return s.Hosted.Key != "" }
 
-// PrivatePaths are the files and folders outside the data folder that no run may read.
+// PrivatePaths are the files and folders that no run may read.
 func (s Settings) PrivatePaths() []string {
+	paths := append(slices.Clone(s.secretFiles), s.DataDir, s.OutcomesDir())
 	if blob, err := url.Parse(string(s.BlobURL)); err == nil && blob.Scheme == "file" {
-		return append(slices.Clone(s.secretFiles), blob.Path)
+		paths = append(paths, blob.Path)
 	}
-	return s.secretFiles
+	return paths
 }
+
+// OutcomesDir is where outcomes are kept without a BlobURL.
+func (s Settings) OutcomesDir() string { return filepath.Join(s.DataDir, "outcomes") }
 
 // Database is the PostgreSQL URL, or else the path of the SQLite file.
 func (s Settings) Database() string {

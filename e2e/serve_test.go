@@ -168,6 +168,11 @@ func TestServeRefusesToShowRunsItsSecrets(t *testing.T) {
 		env := wbbottest.Env(t, "WBBOT_ADDR=127.0.0.1:0", "WBBOT_SANDBOX_PATHS="+shown, setting)
 		expect(t, wbbottest.Command(t, env, "serve"), 1, "every run could read "+shown)
 	}
+	data := t.TempDir()
+	outcomes := filepath.Join(data, "outcomes")
+	expect(t, exec.Command("ln", "-s", shown, outcomes), 0)
+	env := wbbottest.Env(t, "WBBOT_ADDR=127.0.0.1:0", "WBBOT_SANDBOX_PATHS="+shown, "WBBOT_DATA_DIR="+data)
+	expect(t, wbbottest.Command(t, env, "serve"), 1, "every run could read "+outcomes)
 }
 
 func TestShutdownLetsARunFinish(t *testing.T) {

@@ -58,6 +58,9 @@ func TestDataFolderMustNotBeShown(t *testing.T) {
 		_, err := engine.New(t.Context(), o)
 		contains(t, fmt.Sprint(err), "every run could read")
 	}
+	o.SandboxPaths, o.PrivatePaths = nil, []string{"/etc/ssl/certs/app.pem"}
+	_, err := engine.New(t.Context(), o)
+	contains(t, fmt.Sprint(err), "every run could read /etc/ssl/certs/app.pem")
 }
 
 func TestRunsAreRefusedWithoutBubblewrap(t *testing.T) {

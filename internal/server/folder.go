@@ -54,7 +54,7 @@ func Claim(s config.Settings) (*flock.Flock, error) {
 // OpenBucket opens the store of outcomes.
 func OpenBucket(ctx context.Context, s config.Settings) (*blob.Bucket, error) {
 	if s.BlobURL == "" {
-		return fileblob.OpenBucket(filepath.Join(s.DataDir, "outcomes"), &fileblob.Options{CreateDir: true, NoTempDir: true})
+		return fileblob.OpenBucket(s.OutcomesDir(), &fileblob.Options{CreateDir: true, NoTempDir: true})
 	}
 	address, err := url.Parse(string(s.BlobURL))
 	if err != nil {

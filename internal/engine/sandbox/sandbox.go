@@ -64,15 +64,17 @@ func (c Config) confinement() []string {
 		// The kernel lets root write its settings without any capability.
 		"--ro-bind", "/proc/sys", "/proc/sys",
 	}
-	for _, path := range slices.Concat(systemFolders, systemFiles, c.Paths) {
+	for _, path := range c.shown() {
 		args = append(args, "--ro-bind-try", path, path)
 	}
 	return args
 }
 
+func (c Config) shown() []string { return slices.Concat(systemFolders, systemFiles, c.Paths) }
+
 // Shows reports whether a confined process can read the host's path.
 func (c Config) Shows(path string) bool {
-	return slices.ContainsFunc(slices.Concat(systemFolders, c.Paths), func(folder string) bool {
+	return slices.ContainsFunc(c.shown(), func(folder string) bool {
 		below, err := filepath.Rel(folder, path)
 		return err == nil && filepath.IsLocal(below)
 	})
@@ -86,12 +88,12 @@ func (c Config) Hides(data string, others ...string) error {
 		return cmp.Or(resolved, path)
 	}
 	resolved := Config{}
-	for _, path := range c.Paths {
+	for _, path := range c.shown() {
 		resolved.Paths = append(resolved.Paths, physical(path))
 	}
 	for _, path := range append([]string{data}, others...) {
 		if resolved.Shows(physical(path)) {
-			return fmt.Errorf("every run could read %s: keep data and secrets out of /usr and WBBOT_SANDBOX_PATHS", path)
+			return fmt.Errorf("every run could read %s: keep data and secrets out of /usr, the folders of certificates and WBBOT_SANDBOX_PATHS", path)
 		}
 	}
 	return nil
