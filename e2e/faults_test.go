@@ -209,4 +209,7 @@ func TestNothingIsLostOrDoubledUnderFaults(t *testing.T) {
 	if t.Logf("%d commands, %d kills, requests by fault: %v", 3*len(stories), w.kills, w.faults); w.kills < *faultKills {
 		t.Errorf("only %d of %d kills happened", w.kills, *faultKills)
 	}
+	if len(w.stalls) > 0 {
+		t.Errorf("%q never timed out", w.stalls)
+	}
 }

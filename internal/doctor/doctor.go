@@ -76,7 +76,7 @@ func Examine(ctx context.Context, out io.Writer, environ []string, checkEngine f
 func (r *Report) github(ctx context.Context, s config.Settings, app *ghapp.App) {
 	described, err := app.Describe(ctx)
 	if errors.Is(err, ghapp.ErrNoApp) {
-		r.Warn("app", "There is none, so only MCP works. Start wbbot serve, and open the link that it prints.")
+		r.Warn("app", "There is none, so only MCP works. To create one, open the link that wbbot serve prints when it starts.")
 		return
 	} else if err != nil {
 		r.Fail("app", "GitHub does not accept it: "+ghapp.Message(err)+

@@ -66,10 +66,15 @@ func Play(ctx context.Context, o Options) error {
 	s.repo.Grant(webLogin, localhub.Read)
 	data := filepath.Join(dir, "server")
 	defer os.RemoveAll(data)
-	return serve(ctx, hub, data, o, func(ctx context.Context, b *bot.Bot) error {
-		p := &player{Options: o, stage: s, hub: hub, bot: b, past: len(hub.Held()), screen: newScreen(o.Stdout, o.Web)}
+	var p *player
+	err = serve(ctx, hub, data, o, func(ctx context.Context, b *bot.Bot) error {
+		p = &player{Options: o, stage: s, hub: hub, bot: b, past: len(hub.Held()), screen: newScreen(o.Stdout, o.Web)}
 		return p.play(ctx)
 	})
+	if p == nil { // nothing was played, so there is nothing to look at
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+	return err
 }
 
 // serve runs the server for as long as play does.

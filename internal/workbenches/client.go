@@ -171,7 +171,11 @@ func attempt[Reply any](ctx context.Context, c *Client, r request, read func(io.
 	if r.body != nil {
 		outgoing.Header.Set("Content-Type", "application/json")
 	}
-	response, err := c.http.Do(outgoing)
+	client := *c.http
+	if r.once { // with no second try, a slow answer is worth waiting for
+		client.Transport = http.DefaultTransport
+	}
+	response, err := client.Do(outgoing)
 	if err != nil {
 		return reply, fmt.Errorf("reach the platform: %w", err)
 	}

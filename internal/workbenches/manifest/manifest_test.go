@@ -122,8 +122,8 @@ func TestPackageLimits(t *testing.T) {
 	failsWith(t, packageOf(valid, manifest.Entry{Path: "big", Content: make([]byte, 2<<20+1)}), "2 MiB")
 	failsWith(t, packageOf(valid, make([]manifest.Entry, 253)...), "256 files")
 
-	folder := fstest.MapFS{"run": {Data: []byte("x"), Mode: 0o755}}
-	if pkg, err := manifest.ReadPackage(folder); err != nil || !pkg.Files[0].Executable {
+	folder := fstest.MapFS{"run": {Data: []byte("x"), Mode: 0o755}, ".git/HEAD": {}, "submodule/.git": {}}
+	if pkg, err := manifest.ReadPackage(folder); err != nil || len(pkg.Files) != 1 || !pkg.Files[0].Executable {
 		t.Errorf("got %v, %v", pkg, err)
 	}
 	folder["link"] = &fstest.MapFile{Data: []byte("run"), Mode: fs.ModeSymlink}

@@ -40,7 +40,7 @@ func ReadPackage(folder fs.FS) (Package, error) {
 		if err == nil && entry.IsDir() && entry.Name() == ".git" {
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || entry.Name() == ".git" { // a worktree's is a file
 			return err
 		}
 		info, err := entry.Info()
