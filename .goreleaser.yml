@@ -11,7 +11,7 @@ builds:
 
 archives:
   - formats: [tar.gz]
-    files: [LICENSE, README.md, docs/**/*, packaging/*, config/example.yml, config/wbbot.schema.json]
+    files: [LICENSE, README.md, docs/*, packaging/*, config/example.yml, config/wbbot.schema.json]
 
 checksum:
   name_template: checksums.txt
