@@ -60,7 +60,7 @@ func New(ctx context.Context, db *store.DB, log *slog.Logger, now func() time.Ti
 		Workers:                     workers,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
-		FetchCooldown:               50 * time.Millisecond,
+		FetchCooldown:               50 * time.Millisecond, // shorter drains a backlog faster, but slows intake
 		FetchPollInterval:           pollInterval(db),
 		JobTimeout:                  stepTimeout,
 		MaxAttempts:                 1, // the subject's row does the retrying
