@@ -76,7 +76,7 @@ func BenchmarkFiveThousandRuns(b *testing.B) {
 }
 
 func BenchmarkIdleSchedules(b *testing.B) {
-	const accounts, each, watched = 500, 20, time.Minute
+	const accounts, each, watched = 500, 20, 2 * time.Minute // long enough for a read of the delivery log
 	var config strings.Builder
 	config.WriteString("schedules:\n")
 	for i := range each {
@@ -86,8 +86,12 @@ func BenchmarkIdleSchedules(b *testing.B) {
 	last := r.repos[accounts-1].OpenIssue(developer, "An issue", "")
 	last.Comment(developer, "/wb schedules")
 	until(b, "the schedules to be listed", shows(last, "`s19`"))
-	before := cpuTime(r.server.Process())
-	<-time.After(watched)
+	spentIn := func(period time.Duration) time.Duration {
+		before := cpuTime(r.server.Process())
+		<-time.After(period)
+		return cpuTime(r.server.Process()) - before
+	}
+	until(b, "the start-up's work to end", func() bool { return spentIn(3*time.Second) < 60*time.Millisecond })
 	b.ReportMetric(accounts*each, "schedules")
-	b.ReportMetric(100*float64(cpuTime(r.server.Process())-before)/float64(watched), "%-of-a-core")
+	b.ReportMetric(100*float64(spentIn(watched))/float64(watched), "%-of-a-core")
 }
