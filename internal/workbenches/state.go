@@ -112,7 +112,7 @@ func (s *State) applyProgress(event Event) {
 	case EventUsageUpdated:
 		data := reportedUsage(event)
 		if data.Kind != UsageDelta {
-			data.Usage = data.beyond(s.TurnUsage)
+			data.Usage = data.Since(s.TurnUsage)
 		}
 		s.Usage, s.TurnUsage = s.Usage.plus(data.Usage), s.TurnUsage.plus(data.Usage)
 	default:

@@ -24,8 +24,8 @@ func (u Usage) plus(other Usage) Usage {
 	return u.combine(other, func(a, b float64) float64 { return a + b })
 }
 
-// beyond returns by how much u exceeds earlier.
-func (u Usage) beyond(earlier Usage) Usage {
+// Since returns by how much u exceeds earlier.
+func (u Usage) Since(earlier Usage) Usage {
 	return u.combine(earlier, func(a, b float64) float64 { return a - b })
 }
 

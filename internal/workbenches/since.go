@@ -1,4 +1,0 @@
-package workbenches
-
-// Since returns what a run has consumed after it stood at earlier.
-func (u Usage) Since(earlier Usage) Usage { return u.beyond(earlier) }
