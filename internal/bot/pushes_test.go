@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -169,5 +170,5 @@ func TestRenamedAndTransferredRepositoryKeepsItsHistory(t *testing.T) {
 }
 
 func awaitSchedules(w *bottest.World, n int) {
-	w.Until("the schedules", func() bool { return len(must(w.Bot().Schedules.List(context.Background(), w.Repo.ID()))) == n })
+	w.Until(fmt.Sprint(n, " schedules"), func() bool { return len(must(w.Bot().Schedules.List(context.Background(), w.Repo.ID()))) == n })
 }

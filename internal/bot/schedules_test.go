@@ -149,3 +149,23 @@ func TestConfigsAreReadOnlyWhenTheyMayHaveChanged(t *testing.T) {
 	w.Repo.Install()
 	awaitSchedules(w, 2)
 }
+
+func TestSchedulesComeBackAfterABriefUninstall(t *testing.T) {
+	w := newWorld(t, options{Config: hourly})
+	awaitSchedules(w, 1)
+	w.Hub.Hold()
+	w.Advance(time.Minute)
+	must(w.Repo.Commit("main", "Two", files{".github/wbbot.yml": hourly + "  - {name: more, cron: '@daily', run: fix}\n"}))
+	push := w.Hub.Held()
+	w.Stop()
+	w.Start()
+	awaitSchedules(w, 2)
+
+	// The config is read while the App is away, and the installation is not looked at until it is back.
+	w.Repo.Uninstall()
+	w.Hub.Release(push...)
+	awaitSchedules(w, 0)
+	w.Repo.Install()
+	w.Hub.Resume()
+	awaitSchedules(w, 2)
+}

@@ -10,6 +10,7 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
+	"math/rand/v2"
 	"strconv"
 	"time"
 
@@ -49,10 +50,13 @@ func (b *Book) wake(ctx context.Context, tx *sql.Tx, repoID int64) error {
 	return b.Loop.Wake(ctx, tx, scheduleStep, strconv.FormatInt(repoID, 10))
 }
 
+// newMark names a reason to read a config. A count would not do: it starts again when a repository leaves and returns.
+func newMark() int64 { return 1 + rand.Int64N(1<<62) }
+
 // Reread has a repository's config read again once tx commits.
 func (b *Book) Reread(ctx context.Context, tx *sql.Tx, repoID int64) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO schedule_sources AS s (repo_id, changes) VALUES ($1, 1)
-		ON CONFLICT (repo_id) DO UPDATE SET changes = s.changes + 1`, repoID)
+	_, err := tx.ExecContext(ctx, `INSERT INTO schedule_sources (repo_id, changes) VALUES ($1, $2)
+		ON CONFLICT (repo_id) DO UPDATE SET changes = $2`, repoID, newMark())
 	if err != nil {
 		return err
 	}
@@ -61,9 +65,9 @@ func (b *Book) Reread(ctx context.Context, tx *sql.Tx, repoID int64) error {
 
 // Saw is [Book.Reread] for a repository that is new, or was pushed to since it was last seen.
 func (b *Book) Saw(ctx context.Context, tx *sql.Tx, repoID int64, pushedAt time.Time) error {
-	changed, err := store.Changed(ctx, tx, `INSERT INTO schedule_sources AS s (repo_id, pushed_at, changes) VALUES ($1, $2, 1)
-		ON CONFLICT (repo_id) DO UPDATE SET pushed_at = $2, changes = s.changes + 1 WHERE s.pushed_at IS DISTINCT FROM $2`,
-		repoID, store.Time(&pushedAt))
+	changed, err := store.Changed(ctx, tx, `INSERT INTO schedule_sources AS s (repo_id, pushed_at, changes) VALUES ($1, $2, $3)
+		ON CONFLICT (repo_id) DO UPDATE SET pushed_at = $2, changes = $3 WHERE s.pushed_at IS DISTINCT FROM $2`,
+		repoID, store.Time(&pushedAt), newMark())
 	if !changed {
 		return err
 	}

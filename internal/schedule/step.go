@@ -50,7 +50,7 @@ func (b *Book) step(ctx context.Context, lease *reconcile.Lease) (next time.Time
 
 // reread brings the schedules in line with the config. An invalid one leaves them as they are.
 func (t turn) reread(ctx context.Context) error {
-	var changes int
+	var changes int64
 	err := t.DB.QueryRowContext(ctx, `SELECT COALESCE(MAX(changes), 0) FROM schedule_sources WHERE repo_id = $1`, t.repo.ID).Scan(&changes)
 	if changes == 0 {
 		return err
@@ -59,14 +59,17 @@ func (t turn) reread(ctx context.Context) error {
 	if err != nil && !ghapp.IsRefusal(err) {
 		return err
 	}
-	usable := err == nil && loaded.Problem == nil
+	refused, usable := err != nil, err == nil && loaded.Problem == nil
 	stored, err := t.List(ctx, t.repo.ID)
 	if err != nil {
 		return err
 	}
+	// To an App that has lost access, a config looks deleted. Forgetting the last push has the next survey read it again.
+	doubtful := refused || loaded.Path == "" && len(stored) > 0
 	return t.lease.Tx(ctx, func(tx *sql.Tx) error {
-		installed, err := store.Changed(ctx, tx, `UPDATE schedule_sources SET changes = changes - $2 WHERE repo_id = $1`, t.repo.ID, changes)
-		if !installed || !usable {
+		current, err := store.Changed(ctx, tx, `UPDATE schedule_sources SET changes = 0, pushed_at = CASE WHEN $3 THEN NULL ELSE pushed_at END
+			WHERE repo_id = $1 AND changes = $2`, t.repo.ID, changes, doubtful)
+		if !current || !usable {
 			return err
 		}
 		return t.replace(ctx, tx, stored, loaded.Schedules)
