@@ -50,7 +50,8 @@ func (b *Book) wake(ctx context.Context, tx *sql.Tx, repoID int64) error {
 	return b.Loop.Wake(ctx, tx, scheduleStep, strconv.FormatInt(repoID, 10))
 }
 
-// newMark names a reason to read a config. A count would not do: it starts again when a repository leaves and returns.
+// newMark is a value for schedule_sources.changes, which is 0 once the config has been read.
+// A count would not do: it starts again when a repository leaves and returns.
 func newMark() int64 { return 1 + rand.Int64N(1<<62) }
 
 // Reread has a repository's config read again once tx commits.

@@ -2,7 +2,7 @@
 CREATE TABLE schedule_sources (
     repo_id   BIGINT PRIMARY KEY,
     pushed_at BIGINT,
-    changes   BIGINT NOT NULL -- marks the latest reason to read the config; 0 once it has been acted on
+    changes   BIGINT NOT NULL -- reasons to read the config that have not been acted on
 );
 
 CREATE TABLE schedules (
