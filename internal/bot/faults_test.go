@@ -238,7 +238,7 @@ func TestHugeResultFitsAndIsDefused(t *testing.T) {
 }
 
 func TestBusyRunsArePacedAndQuestionsGoFirst(t *testing.T) {
-	w := newWorld(t, options{Env: []string{"WBBOT_MAX_DAY_USD=1000", "WBBOT_OWNERS=acme,quiet"}})
+	w := newWorld(t, options{Config: "park_after: 24h", Env: []string{"WBBOT_MAX_DAY_USD=1000", "WBBOT_OWNERS=acme,quiet"}})
 	threads, runs := make([]bottest.Thread, 20), make([]*hostedtest.Run, 20)
 	for i := range threads {
 		threads[i] = w.OpenIssue()
@@ -246,10 +246,17 @@ func TestBusyRunsArePacedAndQuestionsGoFirst(t *testing.T) {
 		runs[i].StartTurn()
 		threads[i].Await("**Running**")
 	}
-	edits := func() int { return len(w.Hub.Requests("PATCH", "/repos/*/*/issues/comments/*")) }
-	before := edits()
-	for _, status := range []int{403, 429} {
-		w.Hub.Inject(localhub.Fault{Method: "PATCH", Path: "/repos/acme/**", Status: status, Header: http.Header{"Retry-After": {"60"}}})
+	for _, status := range []int{403, 429} { // each for longer than an ordinary wait moves the clock
+		w.Hub.Inject(localhub.Fault{Method: "PATCH", Path: "/repos/acme/**", Status: status, Header: http.Header{"Retry-After": {"600"}}})
+	}
+	// Writes go one at a time, so the first limit divides them exactly, whatever was on its way when it was set.
+	sinceLimit := func() (writes []string) {
+		for _, r := range w.Hub.Requests("", "/repos/acme/**") {
+			if r.Method != "GET" && (r.Status == 403 || len(writes) > 0) {
+				writes = append(writes, fmt.Sprint(r.Method, " ", r.Status))
+			}
+		}
+		return writes
 	}
 	for second := range 60 {
 		for _, run := range runs {
@@ -257,7 +264,7 @@ func TestBusyRunsArePacedAndQuestionsGoFirst(t *testing.T) {
 		}
 	}
 	w.Advance(time.Minute)
-	w.Until("the first limit", func() bool { return edits() > before })
+	w.Until("the first limit", func() bool { return len(sinceLimit()) > 0 })
 	runs[19].Ask(pick)
 	w.Until("the question to be taken in", func() bool { return !must(w.Bot().CaughtUp(t.Context())) })
 
@@ -266,20 +273,19 @@ func TestBusyRunsArePacedAndQuestionsGoFirst(t *testing.T) {
 	elsewhere := w.Watch(other.OpenIssue(writer, "Elsewhere", ""))
 	elsewhere.Comment(writer, "/wb status")
 	elsewhere.Await("Nothing has run") // another installation is not held up
-	equal(t, "edits during the pause", edits(), before+1)
-	threads[19].Expect(0, "**q1**")
+	equal(t, "writes during the pause", sinceLimit(), []string{"PATCH 403"})
 
-	w.Advance(time.Minute)
-	threads[19].Await("**q1**")
-	equal(t, "edits ahead of the question", edits() <= before+2, true)
+	w.SitOut("the second limit", func() bool { return slices.Contains(sinceLimit(), "PATCH 429") })
+	equal(t, "writes after the pause", sinceLimit(), []string{"PATCH 403", "POST 201", "PATCH 429"})
+	threads[19].Expect(1, "**q1**")
+
 	for _, issue := range threads {
-		w.Advance(time.Minute)
-		issue.Await("Step 59")
+		w.SitOut("the last step", func() bool { return len(issue.Said("Step 59")) == 1 })
 	}
 	limited := slices.DeleteFunc(w.Hub.Requests("", "/**"), func(r localhub.Request) bool { return r.Status != 403 && r.Status != 429 })
 	equal(t, "requests that GitHub limited", len(limited), 2)
-	if merged := edits() - before; merged > 250 {
-		t.Errorf("%d edits for 1,200 events", merged)
+	if merged := len(sinceLimit()); merged > 250 {
+		t.Errorf("%d writes for 1,200 events", merged)
 	}
 }
 

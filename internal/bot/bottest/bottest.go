@@ -176,6 +176,15 @@ func (w *World) Until(what string, holds func() bool) {
 	})
 }
 
+// SitOut is [World.Until] for what takes minutes. One jump of the clock might come before the bot has begun to count them.
+func (w *World) SitOut(what string, holds func() bool) {
+	w.t.Helper()
+	testenv.Eventually(w.t, what, func() bool {
+		w.Advance(5 * time.Second)
+		return holds()
+	})
+}
+
 // Settle waits until the bot has done all that GitHub has told it so far.
 func (w *World) Settle() {
 	w.t.Helper()
