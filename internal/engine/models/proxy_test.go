@@ -121,6 +121,17 @@ func TestAbandonedCallIsCharged(t *testing.T) {
 	}
 }
 
+func TestCallThatTheProviderDropsIsCharged(t *testing.T) {
+	b := newBench(t, models.Anthropic, "own", func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		panic(http.ErrAbortHandler)
+	})
+	reply := b.call(t.Context(), "/messages", `{"model": "own", "system": "`+strings.Repeat("word", 1000)+`"}`)
+	if reply.Code != http.StatusBadGateway || b.stopped != nil || len(b.charged) != 1 || b.charged[0].InputTokens < 1000 {
+		t.Errorf("got %d, stopped by %v, charged %+v", reply.Code, b.stopped, b.charged)
+	}
+}
+
 func TestFailuresCostNothingAndShowNoKey(t *testing.T) {
 	b := newBench(t, models.Anthropic, "own", func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "slow down, "+r.Header.Get("X-Api-Key"), http.StatusTooManyRequests)
