@@ -122,7 +122,7 @@ func (b *Bot) store(ctx context.Context, event webhooks.Event) (fresh bool, err 
 		case event.Reconfigured != nil:
 			return errors.Join(b.Threads.SaveRepo(ctx, tx, *event.Reconfigured), b.Schedules.Reread(ctx, tx, event.Reconfigured.ID))
 		default:
-			return b.installs.Changed(ctx, tx, event.Reinstalled)
+			return errors.Join(b.Schedules.Doubt(ctx, tx, event.Granted), b.installs.Changed(ctx, tx, event.Reinstalled))
 		}
 	})
 	return fresh, err

@@ -169,3 +169,19 @@ func TestSchedulesComeBackAfterABriefUninstall(t *testing.T) {
 	w.Hub.Resume()
 	awaitSchedules(w, 2)
 }
+
+func TestFirstScheduleReadDuringABriefUninstall(t *testing.T) {
+	w := newWorld(t, options{})
+	reads := func() int { return len(w.Hub.Requests("GET", "/repos/*/*/contents/.github")) }
+	w.Until("start-up to be over", func() bool { return reads() > 0 })
+	w.Stop()
+	w.Hub.Hold()
+	w.Advance(time.Minute)
+	must(w.Repo.Commit("main", "Schedule", files{".github/wbbot.yml": hourly}))
+	push, before := w.Hub.Held(), reads()
+	w.Hub.Inject(localhub.Fault{Path: "/repos/*/*/contents/.github", Before: w.Repo.Uninstall, After: w.Repo.Install})
+	w.Start()
+	w.Until("the read that is denied", func() bool { return reads() > before })
+	w.Hub.Release(w.Hub.Held()[len(push):]...)
+	awaitSchedules(w, 1)
+}

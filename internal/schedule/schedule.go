@@ -75,6 +75,12 @@ func (b *Book) Saw(ctx context.Context, tx *sql.Tx, repoID int64, pushedAt time.
 	return b.wake(ctx, tx, repoID)
 }
 
+// Doubt has the next [Book.Saw] of some repositories read their configs, which looked deleted while the App had no access.
+func (b *Book) Doubt(ctx context.Context, tx *sql.Tx, repoIDs []int64) error {
+	_, err := tx.ExecContext(ctx, `UPDATE schedule_sources SET pushed_at = NULL WHERE repo_id IN (`+store.List(repoIDs)+`)`)
+	return err
+}
+
 // Forget removes a repository's schedules.
 func (b *Book) Forget(ctx context.Context, tx *sql.Tx, repoID int64) error {
 	for _, table := range []string{"schedules", "schedule_sources"} {

@@ -14,7 +14,7 @@ import (
 	"wbbot/internal/thread"
 )
 
-// Event is what a delivery means to the bot. One of its last three fields is set.
+// Event is what a delivery means to the bot. It has one of Invocation, Reconfigured and Reinstalled.
 type Event struct {
 	Account string // the owner of the repository or installation
 
@@ -23,6 +23,8 @@ type Event struct {
 	Reconfigured *thread.Repo
 	// Reinstalled is an installation whose repositories may have changed.
 	Reinstalled int64
+	// Granted are repositories that the installation may not have reached until now.
+	Granted []int64
 }
 
 // kind is one of GitHub's events that the bot listens to.
@@ -143,4 +145,10 @@ func (p *payload) repository() *Event {
 	return p.installation()
 }
 
-func (p *payload) installation() *Event { return &Event{Reinstalled: p.Installation.ID} }
+func (p *payload) installation() *Event {
+	event := &Event{Reinstalled: p.Installation.ID}
+	for _, repo := range slices.Concat(p.Repositories, p.Added) {
+		event.Granted = append(event.Granted, repo.ID)
+	}
+	return event
+}

@@ -26,6 +26,10 @@ type payload struct {
 		ID      int64
 		Account account
 	}
+	// The repositories of a new installation, and those added to one.
+	Repositories []struct{ ID int64 }
+	Added        []struct{ ID int64 } `json:"repositories_added"`
+
 	Issue           subject
 	PullRequest     subject `json:"pull_request"`
 	Comment, Review comment
