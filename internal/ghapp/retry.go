@@ -10,28 +10,33 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+
+	"wbbot/internal/gitops"
 )
 
-// Retry calls do again while GitHub is out of reach, failing or limiting, for up to four tries and a minute.
+// Retry calls do again while GitHub is out of reach, failing or limiting, or a push loses a race, until patience runs out.
 // It is for work that no step would take up again, and do must be safe to repeat.
-func (a *App) Retry(ctx context.Context, do func() error) (last error) {
+func (a *App) Retry(ctx context.Context, patience time.Duration, do func() error) (last error) {
 	_, _ = backoff.Retry(ctx, func() (none struct{}, _ error) {
 		last = do()
 		if limit, limited := errors.AsType[*LimitError](last); limited {
 			return none, &backoff.RetryAfterError{Duration: limit.Until.Sub(a.now())}
-		} else if isOutage(last) {
+		} else if mayPass(last) {
 			return none, last
 		}
 		return none, nil
-	}, backoff.WithMaxTries(4), backoff.WithMaxElapsedTime(time.Minute))
+	}, backoff.WithMaxElapsedTime(patience))
 	return last
 }
 
-func isOutage(err error) bool {
+func mayPass(err error) bool {
 	status := statusOf(err)
 	if reply, ofGit := errors.AsType[*githttp.Err](err); ofGit {
 		status = reply.StatusCode()
 	}
+	if status != 0 || IsRefusal(err) {
+		return status >= http.StatusInternalServerError
+	}
 	_, unanswered := errors.AsType[*url.Error](err)
-	return !IsRefusal(err) && (unanswered || errors.Is(err, io.ErrUnexpectedEOF) || status >= http.StatusInternalServerError)
+	return unanswered || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gitops.ErrNoVerdict) || errors.Is(err, gitops.ErrRefMoved)
 }

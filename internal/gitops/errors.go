@@ -13,6 +13,8 @@ var (
 	ErrUnknownCommit = errors.New("the repository has no such commit")
 	// ErrRefMoved means that a ref is not where the caller expected it.
 	ErrRefMoved = errors.New("the ref has moved")
+	// ErrNoVerdict means that a push may or may not have moved its ref.
+	ErrNoVerdict = errors.New("the server did not say how it went")
 )
 
 // InvalidPatchError is a fault of the patch itself, which no other parent would mend.

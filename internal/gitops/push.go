@@ -20,7 +20,7 @@ import (
 
 // Push moves ref, a full name, from old to the commit; with old empty it creates the ref. A ref that is
 // already at the commit counts as success, so a push whose answer was lost can be repeated.
-// The errors to act on are ErrRefMoved and *RefusedError.
+// The errors to act on are ErrRefMoved, ErrNoVerdict and *RefusedError.
 func (r Remote) Push(ctx context.Context, c *Commit, ref, old string) error {
 	command, err := newCommand(ref, old, plumbing.NewHash(c.SHA))
 	if err != nil {
@@ -110,9 +110,9 @@ func (r Remote) send(ctx context.Context, command *packp.Command, pack io.ReadCl
 	case errors.Is(err, transport.ErrAuthorizationFailed):
 		return &RefusedError{strings.TrimSpace(strings.TrimPrefix(err.Error(), transport.ErrAuthorizationFailed.Error()+":"))}
 	case err != nil:
-		return fmt.Errorf("pushing %s: %w", command.Name, cause(err))
+		return fmt.Errorf("pushing %s: %w: %w", command.Name, ErrNoVerdict, cause(err))
 	case report == nil || len(report.CommandStatuses) == 0:
-		return fmt.Errorf("pushing %s: the server did not say how it went", command.Name)
+		return fmt.Errorf("pushing %s: %w", command.Name, ErrNoVerdict)
 	}
 	return nil
 }

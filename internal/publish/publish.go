@@ -80,11 +80,15 @@ type Change struct {
 	Title, Body string // of a pull request, if the agent asked for one
 }
 
-// Pull is a pull request, or the zero value for none.
+// Pull is the pull request of a pushed change, or the zero value if it asked for none.
 type Pull struct {
 	PullRequestNumber int
 	PullRequestURL    string
+	PullRequestError  error // why there is none
 }
+
+// patience outlasts GitHub's usual rate limit of a minute, twice.
+const patience = 3 * time.Minute
 
 // Publish pushes a change to its branch, and opens the pull request that it asks for.
 func (r Repositories) Publish(ctx context.Context, c Change) (Pull, error) {
@@ -92,13 +96,15 @@ func (r Repositories) Publish(ctx context.Context, c Change) (Pull, error) {
 		return Pull{}, ErrReadOnly
 	}
 	p := &publication{Repositories: r, Change: c}
-	switch err := r.GitHub.Retry(ctx, func() error { return p.try(ctx) }); {
+	switch err := r.GitHub.Retry(ctx, patience, func() error { return p.try(ctx) }); {
 	case err != nil && p.pushed:
-		return Pull{}, fmt.Errorf("%s was pushed, but no pull request opened: %s", c.Branch, ghapp.Message(err))
+		return Pull{PullRequestError: errors.New(ghapp.Message(err))}, nil
+	case err != nil && p.unconfirmed:
+		return Pull{}, fmt.Errorf("%s; the commit may be on the branch all the same", ghapp.Message(err))
 	case err != nil || c.Title == "":
 		return Pull{}, err
 	}
-	return Pull{p.pull, fmt.Sprintf("%s/%s/pull/%d", r.GitHub.WebURL(), p.repo.FullName(), p.pull)}, nil
+	return Pull{PullRequestNumber: p.pull, PullRequestURL: fmt.Sprintf("%s/%s/pull/%d", r.GitHub.WebURL(), p.repo.FullName(), p.pull)}, nil
 }
 
 // publication remembers what its earlier tries did, whose replies may have been lost.
@@ -106,10 +112,11 @@ type publication struct {
 	Repositories
 	Change
 
-	repo   ghapp.Repo
-	sent   []string // commits
-	pushed bool
-	pull   int
+	repo        ghapp.Repo
+	sent        []string // commits
+	unconfirmed bool     // one of them got no verdict
+	pushed      bool
+	pull        int
 }
 
 func (p *publication) try(ctx context.Context) error {
@@ -188,6 +195,7 @@ func (p *publication) push(ctx context.Context, trunk string) error {
 		p.sent = append(p.sent, sha)
 		return nil
 	})
+	p.unconfirmed = p.unconfirmed || errors.Is(err, gitops.ErrNoVerdict)
 	return err
 }
 

@@ -38,6 +38,7 @@ type Publication struct {
 type Published struct {
 	PullRequestNumber int // zero if none was opened
 	PullRequestURL    string
+	PullRequestError  error // why none was opened, though the run asked for one
 }
 
 const warningNotPublished = "publish_failed"
@@ -65,6 +66,8 @@ func (e *execution) publish(ctx context.Context, draft *outcome.Draft, log *entr
 		log.add(workbenches.EventDeliveryCompleted, workbenches.DeliveryData{State: "published", Branch: e.run.Branch(), PullRequest: pull})
 		if pull.Number != 0 {
 			draft.Link("Pull request", pull.URL, workbenches.LinkPullRequest)
+		} else if err := published.PullRequestError; err != nil {
+			draft.Warn(warningNotPublished, "%s was pushed, but no pull request opened: %v", e.run.Branch(), err)
 		}
 	}
 }
