@@ -170,7 +170,13 @@ func (s Settings) IsHosted() bool { return s.Hosted.Key != "" }
 func (s Settings) PrivatePaths() []string {
 	paths := append(slices.Clone(s.secretFiles), s.DataDir, s.OutcomesDir())
 	if blob, err := url.Parse(string(s.BlobURL)); err == nil && blob.Scheme == "file" {
+		if blob.Host == "." { // a relative path
+			blob.Path = "." + blob.Path
+		}
 		paths = append(paths, blob.Path)
+	}
+	if s.DatabaseURL == "" {
+		paths = append(paths, s.Database()) // it may be a link out of DataDir
 	}
 	return paths
 }

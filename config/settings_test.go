@@ -34,6 +34,19 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestPrivatePathsCoverTheDatabaseAndOutcomes(t *testing.T) {
+	for variable, want := range map[string]string{
+		"WBBOT_BLOB_URL=file://./blobs":                  "[/data /data/outcomes ./blobs /data/wbbot.db]",
+		"WBBOT_BLOB_URL=file:///blobs":                   "[/data /data/outcomes /blobs /data/wbbot.db]",
+		"WBBOT_DATABASE_URL=postgres://bot:hunter2@db/x": "[/data /data/outcomes]",
+	} {
+		s, err := config.Load([]string{"WBBOT_DATA_DIR=/data", variable})
+		if got := fmt.Sprint(s.PrivatePaths()); got != want || err != nil {
+			t.Errorf("%s: got %s, %v", variable, got, err)
+		}
+	}
+}
+
 func TestWrongSettingsNameTheVariable(t *testing.T) {
 	for variables, want := range map[string]string{
 		"WBBOT_ADDR=8080":                                  "WBBOT_ADDR: must be HOST:PORT",
