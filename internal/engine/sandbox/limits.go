@@ -36,9 +36,10 @@ func (l Limits) prelude() []string {
 	return []string{"/bin/sh", "-c", script, "sh"}
 }
 
-// patrol measures until ctx ends or a limit is passed. It takes at most a twentieth of a core.
+// patrol measures until ctx ends or a limit is passed. It takes a twentieth of a core at most,
+// unless the machine is so slow that a run would go unwatched for long.
 func patrol(ctx context.Context, stop context.CancelCauseFunc, measure func() error) {
-	const shortestPause = 250 * time.Millisecond
+	const shortestPause, longestPause = 250 * time.Millisecond, 30 * time.Second
 	for pause := shortestPause; ; {
 		select {
 		case <-time.After(pause):
@@ -50,7 +51,7 @@ func patrol(ctx context.Context, stop context.CancelCauseFunc, measure func() er
 			stop(err)
 			return
 		}
-		pause = max(shortestPause, 20*time.Since(began))
+		pause = min(max(shortestPause, 20*time.Since(began)), longestPause)
 	}
 }
 
