@@ -50,6 +50,7 @@ func converse(t *testing.T, repo *localhub.Repo, between func()) {
 		between()
 	}
 	holds(t, must(repo.File("free", "shipping.go")), "if orderCents >= 5000 {")
+	testenv.Eventually(t, "the review, which a kill may have delayed", func() bool { return len(pull.Reviews()) > 0 })
 	got := fmt.Sprint(len(said(pull, "**r1**")), len(said(pull, "**r2**")), len(said(pull, "**q")), len(pull.Reviews()), len(repo.Checks()), botCommits(repo, "free"))
 	if got != "1 0 2 1 1 1" {
 		t.Errorf("status comments, second runs, requests, reviews, checks, commits: %s", got)

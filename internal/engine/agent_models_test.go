@@ -57,6 +57,9 @@ func TestCeilingsStopARun(t *testing.T) {
 		})
 		keyed := s.using(must(s.keys.Create(t.Context(), "ci", nil, []string{"acme/*"})))
 		order := s.agentOrder("claude-code", repo, "")
+		if left := time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)); left < 2*time.Minute {
+			<-time.After(left) // the three runs must fall on one day
+		}
 		for _, c := range []struct {
 			by     *server
 			wanted float64

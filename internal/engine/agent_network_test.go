@@ -37,7 +37,7 @@ func TestNetworkNeedsAPermissionOncePerHost(t *testing.T) {
 	keyed, repo := bot.withKey(nil, "acme/*"), bot.repository("acme/app")
 
 	first := keyed.launch(keyed.agentOrder("claude-code", repo, ""))
-	model.Next().Run(get + " --max-time 1; echo gave up $?")
+	model.Next().Run(get + " --max-time 3; echo gave up $?")
 	after(t, model, "gave up 28").Say("I am waiting for the network.")
 	asked := first.asks()
 	equal(t, asked, wb.Request{

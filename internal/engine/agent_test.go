@@ -220,7 +220,8 @@ func TestAgentThatBreaksFailsWithTheCauseAndItsPatch(t *testing.T) {
 	t.Parallel()
 	for cause, misbehave := range map[string]func(*modeltest.Call){
 		"opencode ended early": func(call *modeltest.Call) { call.Run("kill -9 $PPID") },
-		"16 MiB of events":     func(call *modeltest.Call) { call.Say(slices.Repeat([]string{strings.Repeat("<", 1<<20)}, 3)...) },
+		// As JSON these are 1.5 and 15 MiB, so only the first is stored, which is quick.
+		"16 MiB of events": func(call *modeltest.Call) { call.Say(strings.Repeat("<", 1<<18), strings.Repeat("<", 10<<18)) },
 	} {
 		t.Run(cause, func(t *testing.T) {
 			s, model := agentServer(t)
