@@ -252,7 +252,7 @@ func TestBusyRunsArePacedAndQuestionsGoFirst(t *testing.T) {
 	// Writes go one at a time, so the first limit divides them exactly, whatever was on its way when it was set.
 	sinceLimit := func() (writes []string) {
 		for _, r := range w.Hub.Requests("", "/repos/acme/**") {
-			if r.Method != "GET" && (r.Status == 403 || len(writes) > 0) {
+			if r.Method != http.MethodGet && (r.Status == 403 || len(writes) > 0) {
 				writes = append(writes, fmt.Sprint(r.Method, " ", r.Status))
 			}
 		}
