@@ -74,6 +74,13 @@ func New(t testing.TB, o Options) *World {
 	w.offset.Store(int64(time.Until(cmp.Or(o.Start, time.Now().UTC().Truncate(24*time.Hour).Add(32*time.Hour)))))
 	w.Platform.Register(Workbench)
 	w.Hub = hubtest.New(t, localhub.Options{Now: w.Now, WriteBudget: true})
+	server := httptest.NewServer(w.Routes)
+	t.Cleanup(server.Close)
+	w.URL = server.URL
+
+	// The set-up's deliveries succeed, or the bot would recover them at some moment of the test.
+	w.Routes.HandleFunc("POST /webhooks/earlier", func(http.ResponseWriter, *http.Request) {})
+	w.Hub.SetWebhookURL(w.URL + "/webhooks/earlier")
 
 	files := localhub.Files{"README.md": "# app\n", "main.go": MainGo}
 	maps.Copy(files, o.Files)
@@ -92,9 +99,6 @@ func New(t testing.TB, o Options) *World {
 			reply.WriteHeader(http.StatusBadGateway)
 		}
 	})
-	server := httptest.NewServer(w.Routes)
-	t.Cleanup(server.Close)
-	w.URL = server.URL
 	w.settings = Must(config.Load(slices.Concat(wbbottest.AppEnv(w.Hub),
 		[]string{"WORKBENCHES_URL=" + w.Platform.URL, "WORKBENCHES_KEY=" + w.Platform.Key, "WBBOT_PUBLIC_URL=" + w.URL}, o.Env)))
 	w.Flush()
