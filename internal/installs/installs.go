@@ -6,6 +6,7 @@
 package installs
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -114,6 +115,7 @@ func (t *Tracker) sync(ctx context.Context, lease *reconcile.Lease, id int64) er
 			installed = nil
 		}
 	}
+	slices.SortFunc(installed, func(a, b ghapp.Installed) int { return cmp.Compare(a.ID, b.ID) }) // one order of locks, so no deadlock
 	present := map[int64]bool{}
 	for batch := range slices.Chunk(installed, 100) {
 		err := lease.Tx(ctx, func(tx *sql.Tx) (err error) {

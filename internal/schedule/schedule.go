@@ -11,6 +11,7 @@ import (
 	"embed"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -77,8 +78,12 @@ func (b *Book) Saw(ctx context.Context, tx *sql.Tx, repoID int64, pushedAt time.
 
 // Doubt has the next [Book.Saw] of some repositories read their configs, which looked deleted while the App had no access.
 func (b *Book) Doubt(ctx context.Context, tx *sql.Tx, repoIDs []int64) error {
-	_, err := tx.ExecContext(ctx, `UPDATE schedule_sources SET pushed_at = NULL WHERE repo_id IN (`+store.List(repoIDs)+`)`)
-	return err
+	for _, id := range slices.Sorted(slices.Values(repoIDs)) { // the order in which a survey locks them
+		if _, err := tx.ExecContext(ctx, `UPDATE schedule_sources SET pushed_at = NULL WHERE repo_id = $1`, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Forget removes a repository's schedules.
