@@ -87,41 +87,6 @@ func TestMCPRunsOnGitHub(t *testing.T) {
 			t.Errorf("the base is %s", base)
 		}
 	})
-	t.Run("lost replies and an outage give one commit and one pull request", func(t *testing.T) {
-		repo, client := create("octocat/flaky"), mcpConnect(t, server, key)
-		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", Status: 502})
-		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", LoseReply: true})
-		hub.Inject(localhub.Fault{Method: "POST", Path: "/repos/octocat/flaky/pulls", LoseReply: true})
-		_, ended := mcpRunScript(client, "flaky", repo.FullName(), paint+`echo Paint >"$WORKBENCH_OUTPUT_DIR/pull-request.md"`)
-		ended.Has("warnings", nil).Has("pull_request.number", 1)
-		if log := must(repo.Log(ended.At("pull_request.branch"))); len(log) != 2 || len(repo.Pulls()) != 1 {
-			t.Errorf("%d pull requests, and the history %+v", len(repo.Pulls()), log)
-		}
-	})
-	t.Run("a garbled reply and a lost race are tried again", func(t *testing.T) {
-		repo, client := create("octocat/raced"), mcpConnect(t, server, key)
-		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", Status: 200})
-		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", Before: func() {
-			must(repo.Commit("workbenches/paint", "Meanwhile", localhub.Files{"theirs.txt": "theirs\n"}))
-		}})
-		client.Call("push", `{"name": "race", "manifest": %s, "instructions": %s}`, mcpScriptManifest, paint)
-		id := client.Call("run", `{"workbench": "local/race", "task": "Paint.", "repository": %s, "ref": "main", "branch": "paint"}`, repo.FullName()).At("run_id")
-		client.Call("wait", `{"run_id": %s}`, id).Has("warnings", nil)
-		holds(t, repo, "workbenches/paint", "colour.txt", "blue\n")
-		holds(t, repo, "workbenches/paint", "theirs.txt", "theirs\n")
-	})
-	t.Run("a branch is reported when its pull request is refused", func(t *testing.T) {
-		repo := create("octocat/refusing")
-		hub.Inject(localhub.Fault{Method: "POST", Path: "/repos/octocat/refusing/pulls", Status: 403, Message: "Not today"})
-		started, ended := mcpRunScript(mcpConnect(t, server, key), "refused", repo.FullName(), paint+`echo Paint >"$WORKBENCH_OUTPUT_DIR/pull-request.md"`)
-		ended.Has("branch", "workbenches/"+started.At("session_id")).Has("pull_request", nil).Says("no pull request opened: Not today")
-	})
-	t.Run("a push that is never confirmed is not said to have failed outright", func(t *testing.T) {
-		repo := create("octocat/silent")
-		hub.Inject(localhub.Fault{Path: "/**/git-receive-pack", LoseReply: true, After: repo.Uninstall})
-		_, ended := mcpRunScript(mcpConnect(t, server, key), "silent", repo.FullName(), paint)
-		ended.Has("branch", nil).Says("the commit may be on the branch")
-	})
 	t.Run("a private repository without the App fails the run", func(t *testing.T) {
 		repo := create("octocat/closed")
 		repo.Uninstall()

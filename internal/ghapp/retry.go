@@ -21,7 +21,7 @@ func (a *App) Retry(ctx context.Context, patience time.Duration, do func() error
 		last = do()
 		if limit, limited := errors.AsType[*LimitError](last); limited {
 			return none, &backoff.RetryAfterError{Duration: limit.Until.Sub(a.now())}
-		} else if mayPass(last) {
+		} else if IsUnclear(last) || errors.Is(last, gitops.ErrRefMoved) {
 			return none, last
 		}
 		return none, nil
@@ -29,7 +29,11 @@ func (a *App) Retry(ctx context.Context, patience time.Duration, do func() error
 	return last
 }
 
-func mayPass(err error) bool {
+// IsUnclear reports whether GitHub failed or fell silent, so that it may have done what was asked.
+func IsUnclear(err error) bool {
+	if _, limited := errors.AsType[*LimitError](err); limited {
+		return false
+	}
 	status := statusOf(err)
 	if reply, ofGit := errors.AsType[*githttp.Err](err); ofGit {
 		status = reply.StatusCode()
@@ -38,5 +42,5 @@ func mayPass(err error) bool {
 		return status >= http.StatusInternalServerError
 	}
 	_, unanswered := errors.AsType[*url.Error](err)
-	return unanswered || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gitops.ErrNoVerdict) || errors.Is(err, gitops.ErrRefMoved)
+	return unanswered || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gitops.ErrNoVerdict)
 }

@@ -13,7 +13,7 @@ var (
 	ErrUnknownCommit = errors.New("the repository has no such commit")
 	// ErrRefMoved means that a ref is not where the caller expected it.
 	ErrRefMoved = errors.New("the ref has moved")
-	// ErrNoVerdict means that a push may or may not have moved its ref.
+	// ErrNoVerdict means that the reply to a push cannot be read, so its ref may or may not have moved.
 	ErrNoVerdict = errors.New("the server did not say how it went")
 )
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -109,12 +110,21 @@ func (r Remote) send(ctx context.Context, command *packp.Command, pack io.ReadCl
 		return refusal(messages.String(), report)
 	case errors.Is(err, transport.ErrAuthorizationFailed):
 		return &RefusedError{strings.TrimSpace(strings.TrimPrefix(err.Error(), transport.ErrAuthorizationFailed.Error()+":"))}
+	case isOfHTTP(cause(err)):
+		return fmt.Errorf("pushing %s: %w", command.Name, cause(err))
 	case err != nil:
 		return fmt.Errorf("pushing %s: %w: %w", command.Name, ErrNoVerdict, cause(err))
 	case report == nil || len(report.CommandStatuses) == 0:
 		return fmt.Errorf("pushing %s: %w", command.Name, ErrNoVerdict)
 	}
 	return nil
+}
+
+// isOfHTTP tells a failed request from a reply that cannot be read.
+func isOfHTTP(err error) bool {
+	_, answered := errors.AsType[*githttp.Err](err)
+	_, unanswered := errors.AsType[*url.Error](err)
+	return answered || unanswered || errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrRepositoryNotFound)
 }
 
 // refusal joins what the server's hooks printed and its verdict on the ref.

@@ -170,8 +170,13 @@ func (p *publication) trunk(ctx context.Context, defaultBranch string) (string, 
 func (p *publication) push(ctx context.Context, trunk string) error {
 	// A branch that an earlier run made is added to.
 	tip, err := p.repo.BranchTip(ctx, p.Branch)
-	if err != nil || slices.Contains(p.sent, tip) {
+	if err != nil {
 		return err
+	}
+	for _, sha := range p.sent {
+		if landed, err := p.repo.Contains(ctx, tip, sha); landed || err != nil {
+			return err
+		}
 	}
 	patch, err := gitops.ParsePatch(p.Patch)
 	if err != nil {
@@ -195,7 +200,7 @@ func (p *publication) push(ctx context.Context, trunk string) error {
 		p.sent = append(p.sent, sha)
 		return nil
 	})
-	p.unconfirmed = p.unconfirmed || errors.Is(err, gitops.ErrNoVerdict)
+	p.unconfirmed = p.unconfirmed || len(p.sent) > 0 && ghapp.IsUnclear(err)
 	return err
 }
 

@@ -15,8 +15,9 @@ import (
 const endTimeout = 10 * time.Minute
 
 // end keeps the outcome, publishes it if that is due, and closes the log. A nil cause completes the run.
-func (e *execution) end(ctx context.Context, cause error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+// Only publishing, which can wait for minutes, stops when working ends.
+func (e *execution) end(working context.Context, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(working), endTimeout)
 	defer cancel()
 	event, status, data := ending(cause)
 	state, last := e.lease.State(), entries{secrets: e.secrets}
@@ -27,7 +28,7 @@ func (e *execution) end(ctx context.Context, cause error) error {
 	if e.current {
 		draft := outcome.Gather(ctx, e.box, state.Revision, e.secrets)
 		if cause == nil {
-			e.publish(ctx, draft, &last)
+			e.publish(working, draft, &last)
 		}
 		var err error
 		if kept, err = e.keep(ctx, draft, cause == nil); err != nil {

@@ -52,6 +52,8 @@ func (e *execution) publish(ctx context.Context, draft *outcome.Draft, log *entr
 		draft.Warn(warningNotPublished, "Nothing was pushed: the patch held a secret.")
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, endTimeout/2) // the outcome has yet to be kept
+	defer cancel()
 	title, body := workbenches.ParsePullRequest(draft.Start(workbenches.PullRequestFile, workbenches.MaxPullRequestBytes))
 	published, err := e.Repositories.Publish(ctx, Publication{
 		Repository: order.Workspace.Repository, Ref: order.Workspace.Ref, Base: e.lease.State().Revision, Branch: e.run.Branch(), Patch: draft.Patch,
