@@ -51,6 +51,7 @@ type Summary struct {
 	Artifacts  []Artifact  `json:"artifacts"`
 	Links      []Link      `json:"links"`
 	Warnings   []Warning   `json:"warnings"`
+	Commits    Commits     `json:"commits,omitzero"`
 }
 
 // AddLink adds a link, and gives it an ID.

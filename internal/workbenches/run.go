@@ -65,6 +65,10 @@ type Extras struct {
 	Continues string `json:"continues,omitempty"`
 	// DiffBase is the commit that findings' diff starts from. By default that is where the run's commit left the default branch.
 	DiffBase string `json:"diff_base,omitempty"`
+	// BaseBranch is the branch that the run's work is meant for, such as a pull request's base. The checkout has it under origin/.
+	BaseBranch string `json:"base_branch,omitempty"`
+	// Merge is a commit of BaseBranch. The run begins with its merge in progress, and any conflicts marked in the files.
+	Merge string `json:"merge,omitempty"`
 }
 
 // Selector picks a version by its ID or, failing that, the latest version of Name (org/name).
