@@ -38,19 +38,20 @@ func TestPatchReproducesTheTree(t *testing.T) {
 	t.Run("host", func(t *testing.T) { test(newServer(t, onHost)) })
 }
 
-func TestPatchIgnoresWhatTheRunDidToGit(t *testing.T) {
+func TestPatchOutlastsADamagedRepository(t *testing.T) {
 	s := newServer(t)
 	repo := s.repository("acme/app", "file", "old\n")
 	private := s.repository("acme/private", "notes", "private words\n")
 	r := s.scriptOn(repo, `set -e
 		git config filter.swap.clean 'echo swapped'; echo '* filter=swap' >.gitattributes
-		echo '*' >.git/info/exclude; echo '*' >"$HOME/ignore"; git config --global core.excludesFile "$HOME/ignore"
+		echo '*' >"$HOME/ignore"; git config --global core.excludesFile "$HOME/ignore"
 		echo new >file
 		mkfifo .gitignore pipe; ln -s `+private.dir+`/notes link; ln -s `+private.dir+` folder
 		git init -q nested; echo inner >nested/file; chmod 0 nested/file nested
 		rm -r .git/objects`)
 	r.ends(wb.StatusCompleted)
-	equal(t, repo.pipe(r.patch(), "git apply; cat file nested/file; test -L link; test ! -e pipe"), "new\ninner")
+	equal(t, repo.pipe(r.patch(), "git apply; cat file; test -L link; test ! -e pipe"), "new")
+	contains(t, r.warnings(), `change_left_out "nested" was left out: it is another repository`)
 	_, _, archive := s.raw(http.MethodGet, "/v1/runs/"+r.id+"/outcome", "")
 	lacks(t, archive, "private words")
 	s.stop()
@@ -61,8 +62,8 @@ func TestUntouchedCheckoutHasNoChanges(t *testing.T) {
 	s := newServer(t)
 	repo := s.repository("acme/app", "dos.txt", "a\r\n")
 	repo.sh("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),module; echo '* text ident' >.gitattributes; git add .gitattributes; git commit -qm more")
-	r := s.scriptOn(repo, "touch dos.txt")
-	r.ends(wb.StatusCompleted)
+	r := s.scriptOn(repo, "git status --short")
+	equal(t, r.ends(wb.StatusCompleted).Text, "")
 	if patch, err := s.Changes(t.Context(), r.id); !errors.Is(err, wb.ErrNoChanges) {
 		t.Errorf("got %s, %v", patch, err)
 	}

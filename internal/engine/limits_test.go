@@ -35,7 +35,7 @@ func TestNoBinaryHunkCarriesASecret(t *testing.T) {
 	s := newServer(t)
 	repo := s.repository("acme/app", "old", "\x00"+secret)
 	for _, script := range []string{
-		`echo '* binary' >.gitattributes; echo "$TOKEN" >text`,
+		`printf '\0%s' "$TOKEN" >new`,
 		`rm old`,
 	} {
 		r := s.scriptOn(repo, script, "env: {TOKEN: {}}")

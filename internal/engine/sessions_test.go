@@ -180,7 +180,7 @@ func TestSessionKeepsItsChangesThroughRunsThatComeToNothing(t *testing.T) {
 	repo := s.repository("acme/app", "log", "")
 	s = s.withKey(nil, "acme/*")
 	s.repos.refuse(publish.ErrReadOnly)
-	order := s.order(`task=$(cat); echo "$task" >>log; cat log; [ "$task" != spoil ] || touch .GIT`) // a name that git refuses
+	order := s.order(`task=$(cat); echo "$task" >>log; cat log; [ "$task" != spoil ] || echo '* working-tree-encoding' >.gitattributes`) // git add gives up on that
 	order.Task, order.Workspace = "one", &wb.Workspace{Repository: repo.name}
 	first := s.launch(order)
 	first.ends(wb.StatusCompleted)

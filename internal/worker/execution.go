@@ -90,10 +90,14 @@ func (e *execution) handBack(ctx context.Context, ending workerapi.Ending, hasOu
 	if err := e.log.Send(ctx); err != nil {
 		return err
 	}
-	ending.Message = e.secrets.String(workerapi.PlainText(ending.Message)) // a colour code could split a secret
+	hidePaths := e.worker.home.hidePaths(e.Claim.RunID)
+	ending.Message = e.secrets.String(hidePaths.Replace(workerapi.PlainText(ending.Message))) // a colour code could split a secret
 	end := workerapi.End{Ending: ending}
 	if hasOutcome {
-		err := e.engine.PutOutcome(ctx, collect.Gather(ctx, e.box, e.log.State().Revision, e.secrets, e.warnings...).Pack)
+		draft := collect.Gather(ctx, collect.Run{
+			Box: e.box, Base: e.log.State().Revision, HasCommit: e.submoduleHas, Secrets: e.secrets, HidePaths: hidePaths, Warnings: e.warnings,
+		})
+		err := e.engine.PutOutcome(ctx, draft.Pack)
 		if end.OutcomeLost = workerapi.IsRefusal(err); end.OutcomeLost {
 			e.worker.Logger.Error("cannot keep a run's outcome", "run", e.Claim.RunID, "error", err)
 		} else if err != nil {

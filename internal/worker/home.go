@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"wbbot/internal/workbenches"
@@ -72,6 +73,11 @@ func (h *home) close() {
 	// A child between fork and exec shares the descriptor, so closing alone may not unlock.
 	_ = syscall.Flock(int(h.lock.Fd()), syscall.LOCK_UN)
 	_ = h.lock.Close()
+}
+
+// hidePaths takes the home's path, and that of a run's folder, out of text that people will read.
+func (h *home) hidePaths(runID string) *strings.Replacer {
+	return strings.NewReplacer(h.run(runID)+"/", "", h.dir+"/", "")
 }
 
 func (h *home) mirrors() string      { return filepath.Join(h.dir, "mirrors") }

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -24,14 +25,14 @@ func (e *execution) prepareRepository(ctx context.Context, host runner.Host, pla
 		return nil, nil
 	}
 	host.Report(workbenches.EventRepositoryPreparing, workbenches.RepositoryData{Repository: e.Repository})
-	remote, commit, err := e.checkOut(ctx, host, plan.Withheld)
-	if err != nil {
+	remote, made, err := e.checkOut(ctx, host, plan.Withheld)
+	if errors.Is(err, checkout.ErrEarlier) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("fetch %s of %s: %w", cmp.Or(e.Ref, "the default branch"), e.Repository, err)
 	}
-	host.Record(fmt.Sprintf("checked out %s at %s", e.Repository, commit.ID), "")
-	if err := e.applyEarlierPatch(ctx, host, plan.Withheld); err != nil {
-		return nil, fmt.Errorf("bring back the session's changes (pass another ref to go on without them): %w", err)
-	}
+	e.recordCheckout(host, made)
+	commit := made.Commit
 	repository := &runner.Repository{Commit: commit, Diff: func(ctx context.Context) (*checkout.Diff, error) {
 		base, err := e.worker.mirrors.Fetch(ctx, remote, cmp.Or(e.DiffBase, "HEAD"))
 		if err != nil {
@@ -40,23 +41,45 @@ func (e *execution) prepareRepository(ctx context.Context, host runner.Host, pla
 		return commit.DiffFrom(ctx, base)
 	}}
 	if plan.ReadsRules {
-		repository.Rules = e.gatherRules(ctx, host, remote)
+		repository.Rules = e.gatherRules(ctx, host, made.DefaultTip)
 	}
 	host.Report(workbenches.EventRepositoryReady, workbenches.RepositoryData{Repository: e.Repository, Revision: commit.ID})
 	return repository, nil
 }
 
-func (e *execution) checkOut(ctx context.Context, host runner.Host, withheld []string) (remote workerapi.Remote, commit checkout.Commit, err error) {
+func (e *execution) checkOut(ctx context.Context, host runner.Host, withheld []string) (remote workerapi.Remote, made checkout.Checkout, err error) {
 	if remote, err = e.engine.OpenRepository(ctx); err != nil {
-		return remote, commit, err
+		return remote, made, err
 	}
 	if err := e.followSessionBranch(ctx, host, remote); err != nil {
-		return remote, commit, err
+		return remote, made, err
 	}
-	// A replay needs the same commit, wherever the ref has moved.
-	wanted := checkout.Wanted{Ref: cmp.Or(e.log.State().Revision, e.Ref), Branch: e.Branch, Withheld: withheld}
-	commit, err = e.worker.mirrors.Checkout(ctx, e.box, remote, wanted)
-	return remote, commit, err
+	wanted := checkout.Wanted{
+		Ref: e.Ref, Branch: e.Branch, BaseBranch: e.BaseBranch, Merge: e.Merge, Withheld: withheld,
+		Commit: e.log.State().Revision, // a replay needs the same commit, wherever the ref has moved
+	}
+	if wanted.Earlier, err = e.earlierWork(ctx); err != nil {
+		return remote, made, fmt.Errorf("%w: %w", checkout.ErrEarlier, err)
+	}
+	made, err = e.worker.mirrors.Checkout(ctx, e.box, remote, wanted)
+	return remote, made, err
+}
+
+func (e *execution) recordCheckout(host runner.Host, made checkout.Checkout) {
+	host.Record(fmt.Sprintf("checked out %s at %s", e.Repository, made.Commit.ID), "")
+	if e.Continuation != nil && e.Continuation.HasPatch {
+		host.Record("applied the changes of the session's earlier runs", "")
+	}
+	if made.Merging != "" {
+		host.Record("began the merge of "+made.Merging, "")
+	}
+	for _, warning := range made.Warnings {
+		host.Warn(warning.Code, e.worker.home.hidePaths(e.Claim.RunID).Replace(warning.Message))
+	}
+}
+
+func (e *execution) submoduleHas(context.Context, string, string) (bool, error) {
+	return false, errors.New("submodules are not fetched")
 }
 
 // followSessionBranch makes a published session's branch the run's ref, unless it has been deleted, as after a merge.
@@ -73,24 +96,20 @@ func (e *execution) followSessionBranch(ctx context.Context, host runner.Host, r
 	return err
 }
 
-func (e *execution) applyEarlierPatch(ctx context.Context, host runner.Host, withheld []string) error {
-	if e.Continuation == nil || !e.Continuation.HasPatch {
-		return nil
+func (e *execution) earlierWork(ctx context.Context) (earlier checkout.Earlier, err error) {
+	if e.Continuation == nil {
+		return earlier, nil
 	}
-	patch, err := e.engine.EarlierPatch(ctx)
-	if err == nil {
-		err = checkout.ApplyChanges(ctx, e.box, patch, withheld)
+	if earlier.Merged = e.Continuation.Merged; e.Continuation.HasPatch {
+		earlier.Patch, err = e.engine.EarlierPatch(ctx)
 	}
-	if err == nil {
-		host.Record("applied the changes of the session's earlier runs", "")
-	}
-	return err
+	return earlier, err
 }
 
 // gatherRules warns of what it cannot get. An agent without the project's rules can still do most of its work.
-func (e *execution) gatherRules(ctx context.Context, host runner.Host, remote workerapi.Remote) (found rules.Rules) {
-	tip, err := e.worker.mirrors.Fetch(ctx, remote, "HEAD")
-	if err == nil {
+func (e *execution) gatherRules(ctx context.Context, host runner.Host, tip checkout.Commit) (found rules.Rules) {
+	err := errors.New("the repository has no default branch")
+	if tip.ID != "" {
 		found, err = rules.Gather(ctx, tip, e.box)
 	}
 	if len(found.Files)+len(found.Skills) > 0 {

@@ -66,7 +66,7 @@ func (e *execution) process() runtime.Process {
 	return runtime.Process{
 		Env:      env,
 		Writable: []runtime.Folder{runtime.Workspace, runtime.Outbox, runtime.Home},
-		ReadOnly: []runtime.Folder{runtime.Package, checkout.Objects, rules.Folder},
+		ReadOnly: []runtime.Folder{runtime.Package, checkout.Objects, checkout.Borrowed, rules.Folder},
 	}
 }
 

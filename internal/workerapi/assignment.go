@@ -21,9 +21,13 @@ type Assignment struct {
 	Branch           string            `json:"branch"`     // to make in the checkout
 	Deadline         time.Time         `json:"deadline"`
 	Model            Model             `json:"model,omitzero"`
-	Secrets          map[string]string `json:"secrets"`             // only those that the Workbench lists
-	DiffBase         string            `json:"diff_base,omitempty"` // see [workbenches.Extras]
+	Secrets          map[string]string `json:"secrets"` // only those that the Workbench lists
 	Continuation     *Continuation     `json:"continuation,omitempty"`
+
+	// These are as in [workbenches.Extras].
+	DiffBase   string `json:"diff_base,omitempty"`
+	BaseBranch string `json:"base_branch,omitempty"`
+	Merge      string `json:"merge,omitempty"`
 
 	History History `json:"history"`
 }
@@ -41,6 +45,8 @@ type Model struct {
 type Continuation struct {
 	HasMemory bool `json:"has_memory"` // [Run.GetMemory] gives the agent's conversation
 	HasPatch  bool `json:"has_patch"`  // [Run.EarlierPatch] gives changes to make in the checkout
+	// Merged is the commit that the earlier runs merged, if that is not published. The run begins with its merge in progress.
+	Merged string `json:"merged,omitempty"`
 	// FromBranch means that the run starts from the assignment's Branch, where the session was published. Its Ref is for when that is gone.
 	FromBranch bool `json:"from_branch"`
 	// Summary is for an agent that does not get its conversation back. It is empty if the task has one.

@@ -43,12 +43,12 @@ func EndingOf(cause error) Ending {
 }
 
 // An outcome travels as a tar of regular files. [workbenches.SummaryPath] comes first. The rest is the
-// patch, the returned files and the changed files, in at most [workbenches.MaxOutcomeBytes].
+// two parts of a merge, the patch, the returned files and the changed files, in at most [workbenches.MaxOutcomeBytes].
 const (
 	ChangesetID   = "change_primary"
 	ChangesFolder = ".workbench/changes/" + ChangesetID
 	PatchPath     = ChangesFolder + "/review.diff"
-	// MaxOutcomeFiles does not count the summary and the patch.
+	// MaxOutcomeFiles does not count the summary, the patch and the parts of a merge.
 	MaxOutcomeFiles = 10_000
 	// WarningRedacted is the summary's warning that the patch held a secret. Such a patch is never published.
 	WarningRedacted = "changes_redacted"

@@ -68,7 +68,21 @@ func checkRunRequest(wanted workbenches.RunRequest) error {
 		checkText("task", wanted.Task, workbenches.MaxTaskCharacters),
 		checkText("idempotency_key", wanted.IdempotencyKey, maxKeyCharacters),
 		checkWorkspace(wanted.Workspace),
+		checkMerge(wanted),
 	)
+}
+
+func checkMerge(wanted workbenches.RunRequest) error {
+	switch base := wanted.BaseBranch; {
+	case len(base) > 255 || notInRef.MatchString(base) || base == "HEAD":
+		return invalid("base_branch must be a branch's name")
+	case wanted.Merge != "" && !commitID.MatchString(wanted.Merge):
+		return invalid("merge must be a commit's whole ID")
+	case wanted.Merge != "" && base == "":
+		return invalid("merge needs base_branch, the branch that has that commit")
+	default:
+		return nil
+	}
 }
 
 func checkWorkspace(w *workbenches.Workspace) error {
@@ -97,7 +111,8 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 	ctx := c.Context()
 	order := ledger.Order{
 		Caller: c.key.Name, IdempotencyKey: wanted.IdempotencyKey, Task: wanted.Task, Worker: wanted.Worker,
-		Connection: wanted.Connection, MaxCostUSD: wanted.MaxCostUSD, Model: wanted.Model, Effort: wanted.Effort, DiffBase: wanted.DiffBase,
+		Connection: wanted.Connection, MaxCostUSD: wanted.MaxCostUSD, Model: wanted.Model, Effort: wanted.Effort,
+		DiffBase: wanted.DiffBase, BaseBranch: wanted.BaseBranch, Merge: wanted.Merge,
 		Workspace: *cmp.Or(wanted.Workspace, &workbenches.Workspace{}), MaxMinutes: cmp.Or(wanted.MaxMinutes, workbenches.DefaultMinutes),
 	}
 	err := c.checkCovers(order.Workspace.Repository)
@@ -111,6 +126,9 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 		if order, err = s.continued(c, wanted, order); err != nil {
 			return ledger.Run{}, err
 		}
+	}
+	if order.BaseBranch != "" && order.Workspace.Repository == "" {
+		return ledger.Run{}, invalid("base_branch needs a workspace")
 	}
 	if err := s.Check(ctx, order); err != nil {
 		return ledger.Run{}, err

@@ -32,9 +32,12 @@ func (s *Server) continued(c call, wanted workbenches.RunRequest, order ledger.O
 	sameCheckout := !c.key.IsServer() && (order.Workspace.Ref == "" || order.Workspace.Ref == was.Workspace.Ref)
 	if !c.key.IsServer() {
 		ref := cmp.Or(order.Workspace.Ref, was.Workspace.Ref)
-		order.Workspace, order.Workspace.Ref = was.Workspace, ref
+		order.Workspace, order.Workspace.Ref, order.BaseBranch = was.Workspace, ref, cmp.Or(order.BaseBranch, was.BaseBranch)
 	}
 	next, err := s.Ledger.Continue(c.Context(), earlier, sameCheckout)
+	if order.Merge != "" && (next.PatchOf != "" || next.Merged != "") {
+		return order, invalid("merge cannot begin on a session's unpublished changes: ask for the merge in the task, or start a new run")
+	}
 	if c.key.IsServer() {
 		next.Summary = ""
 	}

@@ -127,7 +127,8 @@ func (d *Dispatcher) assign(ctx context.Context, next ledger.Candidate, worker s
 	a.Workbench, a.WorkbenchVersion, a.Task, a.Secrets = order.Version.Reference(), order.Version.Number, order.Task, d.secretsFor(order)
 	a.Repository, a.Ref, a.Branch = order.Workspace.Repository, order.Workspace.Ref, run.Branch()
 	a.Deadline = run.StartedAt.Add(time.Duration(order.MaxMinutes) * time.Minute)
-	if a.DiffBase, a.Continuation = order.DiffBase, continuationOf(run); a.Continuation != nil && !a.Continuation.FromBranch {
+	a.DiffBase, a.BaseBranch, a.Merge = order.DiffBase, order.BaseBranch, order.Merge
+	if a.Continuation = continuationOf(run); a.Continuation != nil && !a.Continuation.FromBranch {
 		a.Ref = cmp.Or(order.Continuation.Ref, a.Ref)
 	}
 	a.History, err = c.lease.History(ctx)

@@ -14,7 +14,9 @@ import (
 
 func continuationOf(run ledger.Run) *workerapi.Continuation {
 	if c := run.Order.Continuation; c != nil {
-		return &workerapi.Continuation{HasMemory: c.MemoryOf != "", HasPatch: c.PatchOf != "", FromBranch: c.Ref == run.Branch(), Summary: c.Summary}
+		return &workerapi.Continuation{
+			HasMemory: c.MemoryOf != "", HasPatch: c.PatchOf != "", Merged: c.Merged, FromBranch: c.Ref == run.Branch(), Summary: c.Summary,
+		}
 	}
 	return nil
 }

@@ -32,6 +32,8 @@ type Order struct {
 	Model          string                `json:"model,omitempty"`
 	Effort         workbenches.Effort    `json:"effort,omitempty"`
 	DiffBase       string                `json:"diff_base,omitempty"`
+	BaseBranch     string                `json:"base_branch,omitempty"`
+	Merge          string                `json:"merge,omitempty"`
 	Continuation   *Continuation         `json:"continuation,omitempty"` // nil for a session's first run
 }
 
@@ -50,12 +52,13 @@ type Progress struct {
 // Outcome refers to one in the blob store.
 type Outcome struct {
 	workbenches.OutcomeData
-	Size          int64 `json:"size"`
-	Sequence      int64 `json:"sequence"` // the end of the log when it was taken
-	HasPatch      bool  `json:"has_patch,omitempty"`
-	PatchRedacted bool  `json:"patch_redacted,omitempty"`
-	Unchanged     bool  `json:"unchanged,omitempty"`    // the run is known to have changed no file
-	HasProposal   bool  `json:"has_proposal,omitempty"` // it asks for a pull request
+	Size          int64  `json:"size"`
+	Sequence      int64  `json:"sequence"` // the end of the log when it was taken
+	HasPatch      bool   `json:"has_patch,omitempty"`
+	PatchRedacted bool   `json:"patch_redacted,omitempty"`
+	Unchanged     bool   `json:"unchanged,omitempty"`    // the run is known to have changed no file
+	HasProposal   bool   `json:"has_proposal,omitempty"` // it asks for a pull request
+	Merged        string `json:"merged,omitempty"`       // see [workbenches.Commits]
 }
 
 // NewOutcome refers to an outcome that has just been stored. Whether it is complete is set when the run ends.
@@ -71,7 +74,7 @@ func NewOutcome(id string, kept outcomes.Kept) Outcome {
 			Changesets: len(s.Changesets), Artifacts: len(s.Artifacts), Links: len(s.Links), Warnings: len(s.Warnings),
 		},
 		Size: kept.Size, HasPatch: kept.Index.Patch.Length > 0, PatchRedacted: warnsOf(workerapi.WarningRedacted), HasProposal: hasProposal,
-		Unchanged: len(s.Changesets) == 0 && !warnsOf(workbenches.WarningChangesUnavailable, workbenches.WarningChangesTooLarge),
+		Merged: s.Commits.Merged, Unchanged: len(s.Changesets) == 0 && !warnsOf(workbenches.WarningChangesUnavailable, workbenches.WarningChangesTooLarge),
 	}
 }
 

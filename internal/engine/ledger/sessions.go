@@ -19,6 +19,7 @@ type Continuation struct {
 	Summary   string `json:"summary,omitempty"`   // of the earlier runs, in case it cannot
 	Ref       string `json:"ref,omitempty"`       // to check out, in place of the workspace's
 	PatchOf   string `json:"patch_of,omitempty"`  // the run whose patch is applied to that
+	Merged    string `json:"merged,omitempty"`    // the commit whose merge is part of those changes
 }
 
 // summaryCharacters bounds each task and each result in a summary. The summary keeps the latest that fit in five times as much.
@@ -58,15 +59,17 @@ func (l *Ledger) Continue(ctx context.Context, earlier Run, sameCheckout bool) (
 	}
 	switch outcome := earlier.Outcome(); {
 	case !sameCheckout:
-		next.Ref, next.PatchOf = "", ""
+		next.Ref, next.PatchOf, next.Merged = "", "", ""
 	case pushed:
-		next.Ref, next.PatchOf = earlier.Branch(), ""
+		next.Ref, next.PatchOf, next.Merged = earlier.Branch(), "", ""
 	case state.Revision == "": // it ended before it had its checkout
 	case outcome != nil && outcome.Changesets > 0:
-		next.Ref, next.PatchOf = state.Revision, earlier.ID
+		next.Ref, next.PatchOf, next.Merged = state.Revision, earlier.ID, outcome.Merged
+	case outcome != nil && outcome.Unchanged && outcome.Merged != "":
+		next.Ref, next.PatchOf, next.Merged = state.Revision, "", outcome.Merged
 	case next.Ref == earlier.Branch(): // it has added nothing to the branch, on which the session stays
 	case outcome != nil && outcome.Unchanged:
-		next.Ref, next.PatchOf = state.Revision, ""
+		next.Ref, next.PatchOf, next.Merged = state.Revision, "", ""
 	default: // its own changes are lost, but not those that it was given
 		next.Ref = state.Revision
 	}

@@ -134,9 +134,9 @@ func (a archive) copyFiles(from *tar.Reader) error {
 			return invalid("%.200q is not a regular file below the archive's top", header.Name)
 		case a.extents[header.Name] != Extent{}:
 			return invalid("%.200q comes twice", header.Name)
-		case header.Name == workerapi.PatchPath && header.Size > workbenches.MaxPatchBytes:
+		case (header.Name == workerapi.PatchPath || header.Name == workbenches.MergePatchPath) && header.Size > workbenches.MaxPatchBytes:
 			return invalid("the patch is over 10 MB")
-		case header.Size > room || len(a.extents) >= workerapi.MaxOutcomeFiles+2:
+		case header.Size > room || len(a.extents) >= workerapi.MaxOutcomeFiles+4:
 			return invalid("it holds more than 50 MB or %d files", workerapi.MaxOutcomeFiles)
 		}
 		room -= header.Size

@@ -66,7 +66,7 @@ func TestAmendedCopyHasTheSameFiles(t *testing.T) {
 
 func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 	many := []file{summary}
-	for i := range workerapi.MaxOutcomeFiles + 2 {
+	for i := range workerapi.MaxOutcomeFiles + 4 {
 		many = append(many, text(fmt.Sprint(i), ""))
 	}
 	for cause, files := range map[string][]file{

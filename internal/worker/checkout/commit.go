@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"wbbot/internal/workbenches"
+	"wbbot/internal/worker/git"
 )
 
 // Commit is a commit in a mirror. What is read from it is as the repository has it, whatever a run does to its checkout.
 type Commit struct {
 	ID     string
-	mirror string
+	mirror mirror
 }
 
 // Entry is a file or a link in a commit.
@@ -42,8 +43,8 @@ func (c Commit) EntriesBehind(ctx context.Context, link string) ([]Entry, error)
 }
 
 func (c Commit) list(ctx context.Context, tree, prefix string) (entries []Entry, err error) {
-	listing, err := git(ctx, nil, "--git-dir", c.mirror, "ls-tree", "-r", "-z", tree)
-	for line := range strings.SplitSeq(listing, "\x00") {
+	listing, err := c.mirror.git().List(ctx, "ls-tree", "-r", "-z", tree)
+	for _, line := range listing {
 		if about, path, _ := strings.Cut(line, "\t"); strings.Contains(about, " blob ") {
 			entries = append(entries, Entry{Path: prefix + path, Executable: strings.HasPrefix(about, "100755"), IsLink: strings.HasPrefix(about, "120000")})
 		}
@@ -88,7 +89,7 @@ type Diff struct {
 
 // DiffFrom compares c with the last commit that it shares with base. It returns nil if they share none, or nothing has changed.
 func (c Commit) DiffFrom(ctx context.Context, base Commit) (*Diff, error) {
-	common, err := git(ctx, nil, "--git-dir", c.mirror, "merge-base", base.ID, c.ID)
+	common, err := c.mirror.git().Text(ctx, "merge-base", base.ID, c.ID)
 	if err != nil {
 		return nil, ctx.Err()
 	}
@@ -128,12 +129,9 @@ func (d *Diff) Shown(ctx context.Context, path string) (spans []Span, err error)
 }
 
 func (c Commit) output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	out := boundedBuffer{overflow: stop}
-	err := pipeGit(ctx, nil, strings.NewReader(stdin), &out, append([]string{"--git-dir", c.mirror}, args...)...)
-	if errors.Is(context.Cause(ctx), workbenches.ErrChangesTooLarge) {
+	out, err := c.mirror.git().WithInput(stdin).Output(ctx, workbenches.MaxPatchBytes, args...)
+	if errors.Is(err, git.ErrTooLarge) {
 		return nil, ErrTooLarge
 	}
-	return out.kept.Bytes(), err
+	return out, err
 }

@@ -19,19 +19,19 @@ func (m *Mirrors) Prune(ctx context.Context) error {
 		return nil
 	}
 	for _, entry := range entries {
-		err = errors.Join(err, m.prune(ctx, filepath.Join(m.dir, entry.Name())))
+		err = errors.Join(err, m.prune(ctx, mirror(filepath.Join(m.dir, entry.Name()))))
 	}
 	return err
 }
 
-func (m *Mirrors) prune(ctx context.Context, mirror string) error {
-	release, err := m.lock(ctx, mirror)
+func (m *Mirrors) prune(ctx context.Context, dir mirror) error {
+	release, err := m.lock(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if info, err := os.Stat(mirror); err != nil || time.Since(info.ModTime()) < unusedFor {
+	if info, err := os.Stat(dir.path()); err != nil || time.Since(info.ModTime()) < unusedFor {
 		return err
 	}
-	return os.RemoveAll(mirror)
+	return os.RemoveAll(dir.path())
 }

@@ -2,11 +2,9 @@ package collect
 
 import (
 	"archive/tar"
-	"errors"
 	"io"
 
 	"wbbot/internal/workbenches"
-	"wbbot/internal/workerapi"
 )
 
 // Pack writes the outcome as the tar that the engine takes. The box must not have changed since [Gather].
@@ -16,8 +14,10 @@ func (d *Draft) Pack(to io.Writer) error {
 		return err
 	}
 	archive := tar.NewWriter(to)
-	if err := errors.Join(put(archive, workbenches.SummaryPath, summary), put(archive, workerapi.PatchPath, d.patch)); err != nil {
-		return err
+	for _, p := range append([]part{{workbenches.SummaryPath, summary}}, d.parts...) {
+		if err := put(archive, p.path, p.content); err != nil {
+			return err
+		}
 	}
 	for _, f := range d.files {
 		if err := archive.WriteHeader(&tar.Header{Name: f.path, Size: f.size}); err != nil {

@@ -1,0 +1,180 @@
+// Package checkout gives a run a git checkout like a developer's. Package changes takes the run's patch from it.
+//
+// The host's git touches a checkout only before the run starts. Code is fetched from the engine, with the worker's
+// key in git's environment alone, into a mirror whose objects the checkout borrows.
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"wbbot/internal/workbenches"
+	"wbbot/internal/worker/git"
+	"wbbot/internal/worker/runtime"
+	"wbbot/internal/workerapi"
+)
+
+// The folders that git in the workspace needs, read-only.
+const (
+	Objects  runtime.Folder = "objects"  // the mirror's
+	Borrowed runtime.Folder = "borrowed" // the objects of submodules and of Git LFS
+)
+
+// WarningIncomplete is the code of a warning about something that the checkout lacks.
+const WarningIncomplete = "checkout_incomplete"
+
+const committerName, committerEmail = "Workbench", "workbench@wbbot.invalid"
+
+// Wanted is what a checkout is to hold.
+type Wanted struct {
+	Ref        string   // a branch, a tag or a commit ID; empty for the default branch
+	Commit     string   // if set, it is checked out wherever Ref has moved
+	Branch     string   // made for the run
+	BaseBranch string   // also wanted under origin/
+	Merge      string   // a commit whose merge is begun
+	Earlier    Earlier  // excludes Merge
+	Withheld   []string // names at the top that are left out, without counting as deleted
+}
+
+// Checkout is a checkout that is ready for its run.
+type Checkout struct {
+	Commit     Commit   // that was checked out
+	DefaultTip Commit   // zero if the repository has no default branch
+	Branches   []string // under origin/
+	Merging    string   // the commit whose merge is in progress
+	Warnings   []workbenches.Warning
+}
+
+// builder makes one checkout.
+type builder struct {
+	Checkout
+	box   *runtime.Box
+	top   worktree
+	start Start
+}
+
+// Checkout fills a box's workspace with a commit and its history.
+func (m *Mirrors) Checkout(ctx context.Context, box *runtime.Box, remote workerapi.Remote, wanted Wanted) (Checkout, error) {
+	var h history
+	err := m.use(ctx, remote, func(dir mirror) (err error) {
+		branches := []string{wanted.BaseBranch, strings.TrimPrefix(wanted.Ref, branchPrefix)}
+		h, err = dir.fetchHistory(ctx, remote, cmp.Or(wanted.Commit, wanted.Ref, "HEAD"), branches, wanted.otherCommits())
+		return err
+	})
+	if err != nil {
+		return Checkout{}, err
+	}
+	b := &builder{
+		Checkout: Checkout{Commit: h.commit, DefaultTip: h.defaultTip, Branches: h.branches},
+		box:      box, top: worktree(box.Outside(runtime.Workspace)),
+		start: Start{Upstream: upstream(h, wanted), Withheld: wanted.Withheld},
+	}
+	if wanted.BaseBranch != "" && h.refs[originPrefix+wanted.BaseBranch] == "" {
+		b.warn("The checkout has no origin/%s: the repository has no such branch.", wanted.BaseBranch)
+	}
+	if h.tagsFault != nil {
+		b.warn("The checkout has no tags: %v", h.tagsFault)
+	}
+	err = b.build(ctx, h, wanted)
+	return b.Checkout, err
+}
+
+func (w Wanted) otherCommits() []string {
+	if merged := cmp.Or(w.Merge, w.Earlier.Merged); merged != "" {
+		return []string{merged}
+	}
+	return nil
+}
+
+// upstream lists the tips that a run may merge, the likeliest first.
+func upstream(h history, wanted Wanted) (tips []string) {
+	add := func(id string) {
+		if id != "" {
+			tips = append(tips, id)
+		}
+	}
+	add(h.refs[originPrefix+wanted.BaseBranch])
+	add(h.defaultTip.ID)
+	for _, branch := range h.branches {
+		add(h.refs[originPrefix+branch])
+	}
+	return append(tips, wanted.otherCommits()...)
+}
+
+func (b *builder) warn(format string, args ...any) {
+	b.Warnings = append(b.Warnings, workbenches.Warning{Code: WarningIncomplete, Message: fmt.Sprintf(format, args...)})
+}
+
+func (b *builder) build(ctx context.Context, h history, wanted Wanted) error {
+	identity := fmt.Sprintf("[user]\n\tname = %s\n\temail = %s\n", committerName, committerEmail)
+	err := errors.Join(
+		os.Symlink(h.commit.mirror.path("objects"), b.box.Outside(Objects)),
+		writeFile(filepath.Join(b.box.Outside(runtime.Home), ".gitconfig"), identity),
+	)
+	if err == nil {
+		err = b.top.create(ctx, h, b.box.Outside(Objects), "-b", wanted.Branch)
+	}
+	if err != nil {
+		return err
+	}
+	if wanted.Merge != "" {
+		err = b.beginMerge(ctx, h, wanted)
+	} else {
+		err = b.restore(ctx, wanted.Earlier)
+	}
+	if err != nil {
+		return err
+	}
+	entries, err := b.top.git().Index(ctx)
+	if err == nil {
+		err = b.top.settle(ctx, entries)
+	}
+	if err == nil {
+		err = b.withhold(ctx, entries)
+	}
+	if err != nil {
+		return err
+	}
+	return b.saveStart()
+}
+
+// withhold removes the withheld files and folders, and tells git not to miss them.
+func (b *builder) withhold(ctx context.Context, entries []git.Entry) error {
+	var paths []string
+	ours := map[string]git.Object{} // of those with a conflict, which the run could not resolve
+	for _, entry := range entries {
+		if !b.start.Withholds(entry.Path) {
+			continue
+		}
+		if _, seen := ours[entry.Path]; entry.Stage != git.Resolved && !seen {
+			ours[entry.Path] = git.Object{}
+			b.start.Unresolved = append(b.start.Unresolved, entry.Path)
+		}
+		if entry.Stage == git.Ours {
+			ours[entry.Path] = entry.Object
+		}
+		if entry.Stage == git.Ours || entry.Stage == git.Resolved {
+			paths = append(paths, entry.Path)
+		}
+		top, _, _ := strings.Cut(entry.Path, "/")
+		if err := os.RemoveAll(b.top.path(top)); err != nil {
+			return err
+		}
+	}
+	if err := b.top.git().SetIndex(ctx, ours); err != nil {
+		return err
+	}
+	return b.top.git().UpdateIndex(ctx, paths, "--skip-worktree")
+}
+
+func writeFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o600)
+}
