@@ -1,7 +1,7 @@
 package gitops
 
 import (
-	"errors"
+	"context"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -10,28 +10,44 @@ import (
 // An applier tries patches on the tree of one commit.
 type applier struct {
 	objects *objects
-	base    plumbing.Hash
+	parent  plumbing.Hash // its tree
 	// What is left of the limits on a draft.
 	room, comparisons int
 }
 
-func newApplier(objects *objects, base plumbing.Hash) *applier {
-	return &applier{objects: objects, base: base, room: maxWrittenBytes, comparisons: maxComparisons}
+func newApplier(parent tree) *applier {
+	return &applier{objects: parent.objects, parent: parent.root.id, room: maxWrittenBytes, comparisons: maxComparisons}
 }
 
-func (a *applier) checkout() tree { return tree{newFolder(a.base), a.objects} }
+func (a *applier) checkout() tree { return tree{newFolder(a.parent), a.objects} }
 
-// applyChain applies the patches that the base does not hold yet.
-func (a *applier) applyChain(patches []*Patch) (tree, error) {
+// applyChain applies the patches that the parent does not hold yet, and places their hunks as git apply does.
+func (a *applier) applyChain(ctx context.Context, patches []*Patch) (tree, error) {
+	if err := loadSources(ctx, a.checkout(), patches...); err != nil {
+		return tree{}, err
+	}
 	// Some patches, such as a pure insertion, apply cleanly twice. So first skip those whose resulting blob IDs the
-	// base already has.
+	// parent already has.
 	t, err := a.applyAll(patches[a.countHeld(patches, true):])
-	if _, conflicts := errors.AsType[*ConflictError](err); conflicts {
+	if isConflict(err) {
 		if held := a.countHeld(patches, false); held > 0 {
 			return a.applyAll(patches[held:])
 		}
 	}
 	return t, err
+}
+
+// loadSources fetches the files of a tree that patches touch, and the attributes of those, in one request.
+func loadSources(ctx context.Context, t tree, patches ...*Patch) error {
+	var paths []string
+	for _, p := range patches {
+		for _, c := range p.changes {
+			if paths = append(paths, c.path()); c.op == Rename || c.op == Copy {
+				paths = append(paths, c.from.path)
+			}
+		}
+	}
+	return t.load(ctx, slices.Concat(paths, attributeFiles(paths...))...)
 }
 
 func (a *applier) applyAll(patches []*Patch) (tree, error) {
@@ -47,21 +63,13 @@ func (a *applier) applyAll(patches []*Patch) (tree, error) {
 // apply reads every source, then removes, then adds, so that the order of the changes does not matter.
 func (a *applier) apply(t tree, changes []change) error {
 	var all ConflictError
-	// collect keeps a conflict for the end, and passes on any other error.
-	collect := func(err error) error {
-		if one, is := errors.AsType[*ConflictError](err); is {
-			all.Files = append(all.Files, one.Files...)
-			return nil
-		}
-		return err
-	}
 	sources, results := make([]file, len(changes)), make([]file, len(changes))
 	for i, c := range changes {
 		var err error
 		if sources[i], err = t.get(c.from.path); err != nil {
 			return err
 		}
-		if results[i], err = a.transform(c, sources[i]); collect(err) != nil {
+		if results[i], err = a.transform(c, sources[i]); all.collect(err) != nil {
 			return err
 		}
 	}
@@ -74,18 +82,15 @@ func (a *applier) apply(t tree, changes []change) error {
 	}
 	for i, c := range changes {
 		if results[i].exists() {
-			if err := collect(t.add(c.to.path, results[i])); err != nil {
+			if err := all.collect(t.add(c.to.path, results[i])); err != nil {
 				return err
 			}
 		}
 	}
-	if len(all.Files) > 0 {
-		return &all
-	}
-	return nil
+	return all.orNil()
 }
 
-// countHeld returns how many leading patches the base already contains, which it tests by reverting them. If exact,
+// countHeld returns how many leading patches the parent already contains, which it tests by reverting them. If exact,
 // each file must also have the blob ID that its patch produces.
 func (a *applier) countHeld(patches []*Patch, exact bool) int {
 	for n := len(patches); n > 0; n-- {

@@ -9,11 +9,11 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// offline is an applier whose base holds one file, "a".
+// offline is an applier whose parent holds one file, "a".
 func offline(content []byte) *applier {
-	objects := newObjects()
+	objects := newObjects(Remote{})
 	id := objects.add(content)
-	return newApplier(objects, objects.add(append([]byte("100644 a\x00"), id[:]...)))
+	return newApplier(tree{newFolder(objects.add(append([]byte("100644 a\x00"), id[:]...))), objects})
 }
 
 const editA = "diff --git a/a b/a\n--- a/a\n+++ b/a\n"
@@ -29,11 +29,11 @@ func TestLimits(t *testing.T) {
 		"MiB":            func(a *applier) { a.room = 1000 },
 	} {
 		a := offline([]byte(strings.Repeat("x\n", 1000) + "y\nx\n"))
-		if _, err := a.applyChain([]*Patch{p}); err != nil {
+		if _, err := a.applyChain(t.Context(), []*Patch{p}); err != nil {
 			t.Fatal(err)
 		}
 		tighten(a)
-		_, err := a.applyChain([]*Patch{p})
+		_, err := a.applyChain(t.Context(), []*Patch{p})
 		if got, is := errors.AsType[*InvalidPatchError](err); !is || !strings.Contains(got.Reason, reason) {
 			t.Errorf("got %v, want %q", err, reason)
 		}
@@ -55,7 +55,7 @@ func FuzzApply(f *testing.F) {
 		var result tree
 		p, err := ParsePatch(patch)
 		if err == nil {
-			result, err = offline(content).applyChain([]*Patch{p})
+			result, err = offline(content).applyChain(t.Context(), []*Patch{p})
 		}
 		_, invalid := errors.AsType[*InvalidPatchError](err)
 		if _, conflicts := errors.AsType[*ConflictError](err); invalid || conflicts {

@@ -123,7 +123,7 @@ func TestFilesAndEntries(t *testing.T) {
 	}
 	blob := func(path, mode, content string) gitops.Entry {
 		id := strings.TrimSpace(f.git(content, "hash-object", "--stdin"))
-		return gitops.Entry{Path: path, Mode: mode, SHA: id, Content: []byte(content)}
+		return gitops.Entry{Path: path, Mode: mode, SHA: id, New: true, Content: []byte(content)}
 	}
 	if diff := cmp.Diff([]gitops.Entry{
 		blob("bin", "100644", "\x00"),
@@ -154,7 +154,7 @@ func TestTheCommitIsTheOneGitWouldMake(t *testing.T) {
 		"GIT_COMMITTER_NAME=" + bot.Name, "GIT_COMMITTER_EMAIL=" + bot.Email, "GIT_COMMITTER" + date,
 	}, "commit-tree", "-p", parent, "-m", d.Message, c.Tree)
 	check(t, err)
-	if c.SHA+"\n" != want || c.Parent != parent || c.ParentTree != f.tree(parent) {
+	if c.SHA+"\n" != want || c.Parents[0] != parent || c.ParentTree != f.tree(parent) {
 		t.Errorf("got %+v, want commit %s", c, want)
 	}
 }

@@ -49,6 +49,27 @@ func (e *ConflictError) Error() string {
 	return "the patch does not apply: " + strings.Join(files, "; ")
 }
 
+// collect adds the files of a *ConflictError, and passes on any other error.
+func (e *ConflictError) collect(err error) error {
+	if one, is := errors.AsType[*ConflictError](err); is {
+		e.Files = append(e.Files, one.Files...)
+		return nil
+	}
+	return err
+}
+
+func (e *ConflictError) orNil() error {
+	if len(e.Files) == 0 {
+		return nil
+	}
+	return e
+}
+
+func isConflict(err error) bool {
+	_, is := errors.AsType[*ConflictError](err)
+	return is
+}
+
 func conflict(path, reason string) *ConflictError {
 	return &ConflictError{[]Conflict{{Path: path, Reason: reason}}}
 }

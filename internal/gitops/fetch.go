@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -25,52 +26,103 @@ type Remote struct {
 
 // Tree returns the ID of a commit's tree, or ErrUnknownCommit.
 func (r Remote) Tree(ctx context.Context, commit string) (string, error) {
-	objects := newObjects()
+	objects := newObjects(r)
 	defer objects.close()
-	id, err := r.fetchCommit(ctx, objects, commit, packp.FilterTreeDepth(0))
+	id, err := objects.fetchCommit(ctx, commit, packp.FilterTreeDepth(0))
 	if err != nil {
 		return "", err
 	}
 	return id.String(), nil
 }
 
-// fetchCommit brings a commit without its history, filtered if the server agrees, and returns its tree's ID.
-func (r Remote) fetchCommit(ctx context.Context, into *objects, sha string, filter packp.Filter) (plumbing.Hash, error) {
-	unknown := fmt.Errorf("%w: %q", ErrUnknownCommit, sha)
-	if !plumbing.IsHash(sha) {
-		return plumbing.ZeroHash, unknown
-	}
-	id := plumbing.NewHash(sha)
-	err := r.fetch(ctx, into, commitRequest(id, filter))
-	if filter != "" && declined(err) {
-		err = r.fetch(ctx, into, commitRequest(id, ""))
-	}
-	if declined(err) && strings.Contains(err.Error(), "not our ref") {
-		return plumbing.ZeroHash, unknown
-	}
+// ServesBlobs reports whether the server sends a commit without its files, and then one file by its ID.
+// If it does not, every [Remote.Commit] has to fetch all the files of its parent.
+func (r Remote) ServesBlobs(ctx context.Context, commit string) (bool, error) {
+	objects := newObjects(r)
+	defer objects.close()
+	t, err := objects.checkout(ctx, commit)
 	if err != nil {
-		return plumbing.ZeroHash, fmt.Errorf("fetching commit %s: %w", sha, err)
+		return false, err
 	}
-	if p, offset := into.locate(id); p == nil || p.types[offset] != plumbing.CommitObject {
-		return plumbing.ZeroHash, unknown
+	files, err := compare(tree{objects: objects}, t)
+	if err != nil {
+		return false, err
 	}
-	data, err := into.read(id)
-	firstLine, _, _ := bytes.Cut(data, []byte("\n"))
-	return plumbing.NewHash(strings.TrimPrefix(string(firstLine), "tree ")), err
+	for _, path := range files.paths() {
+		if f := files[path].after; f.mode.IsFile() {
+			return !objects.has(f.id) && objects.fetchByID(ctx, f.id) == nil, ctx.Err()
+		}
+	}
+	return false, fmt.Errorf("commit %s has no file to ask for", commit)
 }
 
-// fetchBlobs brings some blobs of a commit or, from a server that serves none by ID, all of them.
-func (r Remote) fetchBlobs(ctx context.Context, into *objects, commit string, ids []plumbing.Hash) error {
-	if len(ids) == 0 {
+// fetchCommit brings a commit without its history, filtered if the server agrees, and returns its tree's ID.
+func (o *objects) fetchCommit(ctx context.Context, sha string, filter packp.Filter) (plumbing.Hash, error) {
+	id, unknown := plumbing.NewHash(sha), fmt.Errorf("%w: %q", ErrUnknownCommit, sha)
+	if !plumbing.IsHash(sha) {
+		return plumbing.ZeroHash, unknown
+	} else if known := o.commits[id]; known != nil {
+		return known.tree, nil
+	}
+	commit := &fetchedCommit{}
+	err := o.fetch(ctx, commitRequest(id, filter))
+	if declined(err) && !isUnknownObject(err) {
+		commit.whole, err = true, o.fetchWhole(ctx, id)
+	}
+	if isUnknownObject(err) {
+		return plumbing.ZeroHash, unknown
+	} else if err != nil {
+		return plumbing.ZeroHash, fmt.Errorf("fetching commit %s: %w", sha, err)
+	}
+	if p, offset := o.locate(id); p == nil || p.types[offset] != plumbing.CommitObject {
+		return plumbing.ZeroHash, unknown
+	}
+	data, err := o.read(id)
+	firstLine, _, _ := bytes.Cut(data, []byte("\n"))
+	commit.tree, o.commits[id] = plumbing.NewHash(strings.TrimPrefix(string(firstLine), "tree ")), commit
+	return commit.tree, err
+}
+
+// fetchBlobs brings blobs of the commits that have been fetched. GitHub does not promise to serve a blob by its ID, nor
+// say how it would refuse. So after any failure, however it looks, this fetches the commits whole.
+func (o *objects) fetchBlobs(ctx context.Context, ids []plumbing.Hash) error {
+	if o.noBlobsByID = o.noBlobsByID || o.fetchByID(ctx, ids...) != nil; !o.noBlobsByID {
 		return nil
 	}
-	err := r.fetch(ctx, into, newRequest(ids...))
-	if declined(err) {
-		_, err = r.fetchCommit(ctx, into, commit, "")
-	} else if err != nil {
-		err = fmt.Errorf("fetching the files of commit %s: %w", commit, err)
+	for id, commit := range o.commits {
+		if commit.whole {
+			continue
+		}
+		if err := o.fetchWhole(ctx, id); err != nil {
+			return fmt.Errorf("fetching the files of commit %s: %w", id, err)
+		}
+		commit.whole = true
+	}
+	return nil
+}
+
+func (o *objects) fetchByID(ctx context.Context, ids ...plumbing.Hash) error {
+	err := o.fetch(ctx, newRequest(ids...))
+	if err == nil && slices.ContainsFunc(ids, func(id plumbing.Hash) bool { return !o.has(id) }) {
+		return errors.New("the server left out an object")
 	}
 	return err
+}
+
+// fetchWhole is the way that every server must support: as git does, it lists the refs first, and uses no filter.
+func (o *objects) fetchWhole(ctx context.Context, commit plumbing.Hash) error {
+	session, err := o.remote.uploadPack()
+	if err != nil {
+		return err
+	}
+	if _, err := session.AdvertisedReferencesContext(ctx); err != nil {
+		return cause(err)
+	}
+	return o.fetch(ctx, commitRequest(commit, ""))
+}
+
+func isUnknownObject(err error) bool {
+	return declined(err) && strings.Contains(err.Error(), "not our ref")
 }
 
 // declined reports whether the server refused a kind of fetch that it does not support. Git then closes the stream or
@@ -114,11 +166,11 @@ func (r Remote) uploadPack() (transport.UploadPackSession, error) {
 	return githttp.NewClient(r.Client).NewUploadPackSession(endpoint, nil)
 }
 
-func (r Remote) fetch(ctx context.Context, into *objects, request *packp.UploadPackRequest) error {
+func (o *objects) fetch(ctx context.Context, request *packp.UploadPackRequest) error {
 	// go-git leaves the body of a refusal open; cancelling frees its connection.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	session, err := r.uploadPack()
+	session, err := o.remote.uploadPack()
 	if err != nil {
 		return err
 	}
@@ -129,7 +181,7 @@ func (r Remote) fetch(ctx context.Context, into *objects, request *packp.UploadP
 	defer response.Close()
 	p, err := readPack(sideband.NewDemuxer(sideband.Sideband64k, response))
 	if err == nil {
-		into.packs = append(into.packs, p)
+		o.packs = append(o.packs, p)
 	}
 	return err
 }

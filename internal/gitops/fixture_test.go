@@ -104,12 +104,15 @@ func (f *fixture) git(stdin string, args ...string) string {
 
 var pathQuoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// commit makes a commit with no parent, under a ref of its own.
-func (f *fixture) commit(content files) string {
+// commit makes a commit with exactly these files, under a ref of its own. It has one parent or none.
+func (f *fixture) commit(content files, parent ...string) string {
 	f.Helper()
 	f.refs++
 	var script strings.Builder
 	fmt.Fprintf(&script, "commit refs/fixtures/%d\nmark :1\ncommitter a <a@example.com> 0 +0000\ndata 0\n", f.refs)
+	for _, id := range parent {
+		fmt.Fprintf(&script, "from %s\ndeleteall\n", id)
+	}
 	for _, path := range slices.Sorted(maps.Keys(content)) {
 		mode, text := "100644", content[path]
 		for _, mark := range []string{executable, link, submodule} {

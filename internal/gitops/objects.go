@@ -1,19 +1,60 @@
 package gitops
 
 import (
+	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 )
 
 // objects holds what was fetched for a draft, and the blobs made since.
 type objects struct {
-	packs []*pack
-	blobs map[plumbing.Hash][]byte
+	remote  Remote
+	packs   []*pack
+	commits map[plumbing.Hash]*fetchedCommit
+	blobs   map[plumbing.Hash][]byte
+	// noBlobsByID is set once the server has failed to send single blobs.
+	noBlobsByID bool
 }
 
-func newObjects() *objects { return &objects{blobs: map[plumbing.Hash][]byte{}} }
+type fetchedCommit struct {
+	tree  plumbing.Hash
+	whole bool // with all its blobs
+}
+
+func newObjects(remote Remote) *objects {
+	return &objects{remote: remote, commits: map[plumbing.Hash]*fetchedCommit{}, blobs: map[plumbing.Hash][]byte{}}
+}
+
+// checkout returns a commit's tree, or ErrUnknownCommit. Edits to the tree do not show in a later checkout.
+func (o *objects) checkout(ctx context.Context, sha string) (tree, error) {
+	id, err := o.fetchCommit(ctx, sha, packp.FilterBlobNone())
+	return tree{newFolder(id), o}, err
+}
+
+// load fetches the contents of those files that are not here yet.
+func (o *objects) load(ctx context.Context, files ...file) error {
+	missing := map[plumbing.Hash]bool{}
+	for _, f := range files {
+		if f.mode.IsFile() && !o.has(f.id) {
+			missing[f.id] = true
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	return o.fetchBlobs(ctx, slices.Collect(maps.Keys(missing)))
+}
+
+func (o *objects) has(id plumbing.Hash) bool {
+	_, made := o.blobs[id]
+	p, _ := o.locate(id)
+	return made || p != nil
+}
 
 func (o *objects) close() {
 	for _, p := range o.packs {

@@ -1,9 +1,11 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -36,8 +38,32 @@ type FileChange struct {
 	AddsRedaction bool `json:"adds_redaction,omitempty"`
 }
 
-// Patch is a parsed git diff whose paths and modes are fit for a tree. It never changes.
-type Patch struct{ changes []change }
+// Patch is a parsed git diff whose paths and modes are fit for a tree. It never changes. The zero Patch changes nothing.
+type Patch struct {
+	changes []change
+	tooLong []string // paths that were left out
+	base    string   // the commit that it was made on, if that is known
+	// Before the changes are made, the paths in taken become as the commit takenFrom has them.
+	takenFrom string
+	taken     []string
+}
+
+// MadeOn returns the patch with the commit that it was made on. On any other parent it is then merged, as git would
+// merge a commit of it.
+func (p Patch) MadeOn(base string) *Patch {
+	p.base = base
+	return &p
+}
+
+// AfterTaking returns a patch that first makes some paths as another commit has them. That is a short way to describe
+// a merge of that commit. Such a patch needs [Patch.MadeOn].
+func (p Patch) AfterTaking(commit string, paths []string) *Patch {
+	p.takenFrom, p.taken = commit, paths
+	return &p
+}
+
+// TooLong lists the paths whose changes were left out, since no system could check them out.
+func (p Patch) TooLong() []string { return slices.Clone(p.tooLong) }
 
 // ParsePatch reads the output of `git diff --binary`. Every error is an *InvalidPatchError.
 func ParsePatch(data []byte) (*Patch, error) {
@@ -54,11 +80,17 @@ func ParsePatch(data []byte) (*Patch, error) {
 	case len(files) != lines.headers:
 		return nil, &InvalidPatchError{Reason: `a file lacks its "diff --git" line`}
 	}
-	p := &Patch{changes: make([]change, len(files))}
-	for i, file := range files {
-		if p.changes[i], err = newChange(file); err != nil {
+	p := &Patch{changes: make([]change, 0, len(files))}
+	for _, file := range files {
+		if name := cmp.Or(file.NewName, file.OldName); len(name) > maxPathBytes {
+			p.tooLong = append(p.tooLong, name)
+			continue
+		}
+		c, err := newChange(file)
+		if err != nil {
 			return nil, err
 		}
+		p.changes = append(p.changes, c)
 	}
 	if err := p.checkOverlaps(); err != nil {
 		return nil, err
@@ -67,7 +99,7 @@ func ParsePatch(data []byte) (*Patch, error) {
 }
 
 // Files lists the changed files in the patch's order.
-func (p *Patch) Files() []FileChange {
+func (p Patch) Files() []FileChange {
 	var files []FileChange
 	for _, c := range p.changes {
 		file := c.summary()
@@ -82,7 +114,7 @@ func (p *Patch) Files() []FileChange {
 }
 
 // checkOverlaps refuses changes that contradict each other.
-func (p *Patch) checkOverlaps() error {
+func (p Patch) checkOverlaps() error {
 	consumed, written := map[string]bool{}, map[string]bool{}
 	for _, c := range p.changes {
 		if c.consumesSource() && consumed[c.from.path] || written[c.to.path] {

@@ -3,6 +3,7 @@ package gitops_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,7 +43,6 @@ func TestInvalidPatches(t *testing.T) {
 			"diff --git a/../x b/b\nsimilarity index 100%\nrename from ../x\nrename to b\n", "b", "..",
 		},
 		"absolute": {"diff --git a/a b//b\nsimilarity index 100%\ncopy from a\ncopy to /b\n", "/b", "relative"},
-		"too deep": {newFile(strings.Repeat("d/", 3000)+"x", "100644"), strings.Repeat("d/", 3000) + "x", "longer"},
 	}
 	for _, path := range []string{".git/config", "d/.GiT/x", ".git", "GIT~1/x", ".git. /x", ".git:x/y", ".g\u200cit/x"} {
 		cases[path] = invalid{newFile(path, "100644"), path, ".git"}
@@ -132,5 +132,18 @@ func TestRedaction(t *testing.T) {
 	c := f.mustApply(parent, strings.Replace(patch, "fifteen", "[redacted]", 1))
 	if got := string(c.Entries()[0].Content); got != strings.Replace(edited, "fifteen", "[redacted]", 1) {
 		t.Errorf("an added redaction gave %q", got)
+	}
+}
+
+func TestAPathThatIsTooLongCostsOnlyItself(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, hubtest.Options{})
+	deep := strings.Repeat("d/", 2100) + "x"
+	d, err := draft(f.commit(files{}), newFile("kept", "100644")+newFile(deep, "100644"))
+	check(t, err)
+	c, err := f.remote.Commit(t.Context(), d)
+	check(t, err)
+	if left := d.Patches[0].TooLong(); !slices.Equal(left, []string{deep}) || !slices.Equal(c.Authored, []string{"kept"}) {
+		t.Errorf("left out %.40q, and committed %.40q", left, c.Authored)
 	}
 }

@@ -1,11 +1,13 @@
 package gitops_test
 
 import (
+	"crypto/sha1" //nolint:gosec // git's checksum
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 
@@ -50,8 +52,8 @@ func TestFetchesLittleAndFallsBack(t *testing.T) {
 		whole    bool
 	}{
 		"blobs by ID":   {hubtest.Options{}, 2, false},
-		"no filter":     {hubtest.Options{NoFilter: true}, 2, true},
-		"no blob wants": {hubtest.Options{NoBlobWants: true}, 3, true},
+		"no filter":     {hubtest.Options{NoFilter: true}, 3, true},
+		"no blob wants": {hubtest.Options{NoBlobWants: true}, 4, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, tc.options)
@@ -66,12 +68,47 @@ func TestFetchesLittleAndFallsBack(t *testing.T) {
 			if tree, err := f.remote.Tree(t.Context(), parent); err != nil || tree != f.tree(parent) {
 				t.Errorf("Tree gave %s, %v", tree, err)
 			}
+			if serves, err := f.remote.ServesBlobs(t.Context(), parent); err != nil || serves == tc.whole {
+				t.Errorf("ServesBlobs gave %v, %v", serves, err)
+			}
 			for _, unknown := range []string{commitOne, "main", "", f.tree(parent)} {
 				if _, err := f.apply(unknown, newFile("x", "100644")); !errors.Is(err, gitops.ErrUnknownCommit) {
 					t.Errorf("on %q: %v", unknown, err)
 				}
 			}
 		})
+	}
+}
+
+func TestAnyFailureToServeBlobsFallsBack(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, hubtest.Options{})
+	parent, result := f.commit(files{"a": text}), f.commit(files{"a": edited})
+	packet := func(payload string) string { return fmt.Sprintf("%04x%s", len(payload)+4, payload) }
+	const packHeader = "\x01PACK\x00\x00\x00\x02\x00\x00\x00"
+	emptyPackSum := sha1.Sum([]byte(packHeader[1:] + "\x00")) //nolint:gosec // git's checksum
+	next := f.remote.Client.Transport
+	for name, reply := range map[string]struct {
+		status int
+		body   string
+	}{
+		"a 500":                {http.StatusInternalServerError, ""},
+		"a 403":                {http.StatusForbidden, ""},
+		"an error in the pack": {http.StatusOK, packet("NAK\n") + packet(packHeader+"\x01") + packet("\x03aborting due to possible corruption")},
+		"a pack cut short":     {http.StatusOK, packet("NAK\n") + packet(packHeader+"\x01")},
+		"an empty pack":        {http.StatusOK, packet("NAK\n") + packet(packHeader+"\x00"+string(emptyPackSum[:])) + "0000"},
+	} {
+		var asked []string
+		f.remote.Client.Transport = transportFunc(func(r *http.Request) (*http.Response, error) {
+			if asked = append(asked, path.Base(r.URL.Path)); len(asked) != 2 {
+				return next.RoundTrip(r)
+			}
+			return &http.Response{StatusCode: reply.status, Request: r, Body: io.NopCloser(strings.NewReader(reply.body))}, nil
+		})
+		c, err := f.apply(parent, f.diff(parent, result))
+		if err != nil || c.Tree != f.tree(result) || len(asked) != 4 || asked[2] != "refs" {
+			t.Errorf("%s: got %+v, %v, after asking for %q", name, c, err, asked)
+		}
 	}
 }
 

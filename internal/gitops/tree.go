@@ -2,7 +2,9 @@ package gitops
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +21,9 @@ type file struct {
 
 func (f file) exists() bool { return f.mode != 0 }
 
+// isRegular reports whether it is neither a link nor a submodule.
+func (f file) isRegular() bool { return sameType(f.mode, filemode.Regular) }
+
 // A node is an entry of a tree that is being edited. A folder is read when a path first leads through it.
 type node struct {
 	file
@@ -33,6 +38,9 @@ type tree struct {
 	root    *node
 	objects *objects
 }
+
+// unedited returns a new tree, as this one was when it was checked out.
+func (t tree) unedited() tree { return tree{newFolder(t.root.id), t.objects} }
 
 func (t tree) open(folder *node) error {
 	if folder.children != nil {
@@ -75,20 +83,42 @@ func (t tree) walk(names []string) ([]*node, error) {
 func (t tree) get(path string) (file, error) {
 	names := strings.Split(path, "/")
 	trail, err := t.walk(names)
-	if len(trail) <= len(names) || trail[len(names)].mode == filemode.Dir {
+	if len(trail) <= len(names) {
 		return file{}, err
 	}
-	found := trail[len(names)].file
-	if found.mode == filemode.Deprecated {
-		found.mode = filemode.Regular
-	}
-	return found, nil
+	return trail[len(names)].asFile(), nil
 }
 
-// remove drops a file that get has found, and the folders that this empties.
+// asFile gives the absent file for a folder, or for no node.
+func (n *node) asFile() file {
+	switch {
+	case n == nil || n.mode == filemode.Dir:
+		return file{}
+	case n.mode == filemode.Deprecated:
+		return file{filemode.Regular, n.id}
+	}
+	return n.file
+}
+
+// load fetches the contents of those files at the paths that are not here yet.
+func (t tree) load(ctx context.Context, paths ...string) error {
+	files := make([]file, len(paths))
+	for i, path := range paths {
+		var err error
+		if files[i], err = t.get(path); err != nil {
+			return err
+		}
+	}
+	return t.objects.load(ctx, files...)
+}
+
+// remove drops the file at a path, if there is one, and the folders that this empties.
 func (t tree) remove(path string) error {
 	names := strings.Split(path, "/")
 	trail, err := t.walk(names)
+	if len(trail) <= len(names) || trail[len(names)].mode == filemode.Dir {
+		return err
+	}
 	for i := len(trail) - 2; i >= 0; i-- {
 		trail[i].edited = true
 		if len(trail[i+1].children) == 0 {
@@ -121,6 +151,27 @@ func (t tree) add(path string, f file) error {
 		folder.edited = true
 	}
 	return nil
+}
+
+// set puts files at their paths, in place of any that are there. An absent file is a deletion.
+// A *ConflictError names the files that a folder or another file is in the way of; the others have been set.
+func (t tree) set(files map[string]file) error {
+	paths := slices.Sorted(maps.Keys(files))
+	for _, path := range paths {
+		if err := t.remove(path); err != nil {
+			return err
+		}
+	}
+	var blocked ConflictError
+	for _, path := range paths {
+		if !files[path].exists() {
+			continue
+		}
+		if err := blocked.collect(t.add(path, files[path])); err != nil {
+			return err
+		}
+	}
+	return blocked.orNil()
 }
 
 // write hands the edited folders to keep, children first, and returns the node's ID.

@@ -69,30 +69,37 @@ func (r Repo) requiresSignatures(ctx context.Context, branch string) (bool, erro
 	return slices.Contains(rules, rule{"required_signatures"}), err
 }
 
-// signedCopy has GitHub make, and so sign, a commit with the same parent and tree. No ref points to it yet.
+// signedCopy has GitHub make, and so sign, a commit with the same parents and tree. No ref points to it yet.
 func (r Repo) signedCopy(ctx context.Context, commit *gitops.Commit, message string) (string, error) {
+	if err := r.createTree(ctx, commit); err != nil {
+		return "", err
+	}
+	// With an author or a committer, GitHub would not sign.
+	wanted := &github.Commit{Message: &message, Tree: &github.Tree{SHA: &commit.Tree}}
+	for _, parent := range commit.Parents {
+		wanted.Parents = append(wanted.Parents, &github.Commit{SHA: &parent})
+	}
+	signed, _, err := r.client().Git.CreateCommit(ctx, r.Owner, r.Name, wanted, nil)
+	return signed.GetSHA(), err
+}
+
+func (r Repo) createTree(ctx context.Context, commit *gitops.Commit) error {
 	var entries []*github.TreeEntry
 	for _, entry := range commit.Entries() {
 		made, err := r.treeEntry(ctx, entry)
 		if err != nil {
-			return "", err
+			return err
 		}
 		entries = append(entries, made)
 	}
+	if len(entries) == 0 { // a merge that keeps its first parent's tree
+		return nil
+	}
 	tree, _, err := r.client().Git.CreateTree(ctx, r.Owner, r.Name, commit.ParentTree, entries)
-	if err != nil {
-		return "", err
+	if err == nil && tree.GetSHA() != commit.Tree {
+		return &queryError{fmt.Sprintf("GitHub built the tree %s where the patch gives %s", tree.GetSHA(), commit.Tree)}
 	}
-	if tree.GetSHA() != commit.Tree {
-		return "", &queryError{fmt.Sprintf("GitHub built the tree %s where the patch gives %s", tree.GetSHA(), commit.Tree)}
-	}
-	// With an author or a committer, GitHub would not sign.
-	signed, _, err := r.client().Git.CreateCommit(ctx, r.Owner, r.Name, &github.Commit{
-		Message: &message,
-		Tree:    &github.Tree{SHA: &commit.Tree},
-		Parents: []*github.Commit{{SHA: &commit.Parent}},
-	}, nil)
-	return signed.GetSHA(), err
+	return err
 }
 
 func (r Repo) treeEntry(ctx context.Context, entry gitops.Entry) (*github.TreeEntry, error) {
@@ -103,7 +110,7 @@ func (r Repo) treeEntry(ctx context.Context, entry gitops.Entry) (*github.TreeEn
 	}
 	switch {
 	case entry.Deleted: // neither an ID nor content
-	case entry.Mode == submodule:
+	case !entry.New:
 		made.SHA = &entry.SHA
 	case len(entry.Content) > 0 && utf8.Valid(entry.Content) && !bytes.ContainsRune(entry.Content, 0):
 		made.Content = new(string(entry.Content)) // saves a write

@@ -1,0 +1,131 @@
+package gitops_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"wbbot/internal/gitops"
+	"wbbot/internal/localhub/hubtest"
+)
+
+// changing returns text with some of its numbered lines changed.
+func changing(lines ...string) string {
+	changed := text
+	for _, line := range lines {
+		changed = strings.Replace(changed, "line "+line+"\n", "changed "+line+"\n", 1)
+	}
+	return changed
+}
+
+// chain returns a patch for each step from one set of files to the next, made on a commit of the former.
+func (f *fixture) chain(states ...files) (patches []*gitops.Patch) {
+	f.Helper()
+	for i := range len(states) - 1 {
+		base := f.commit(states[i])
+		p, err := gitops.ParsePatch([]byte(f.diff(base, f.commit(states[i+1]))))
+		check(f, err)
+		patches = append(patches, p.MadeOn(base))
+	}
+	return patches
+}
+
+func TestPatchesMergeIntoAMovedParent(t *testing.T) {
+	t.Parallel()
+	shared := newFixture(t, hubtest.Options{})
+	start := files{"a": text}
+	five, roman := files{"a": changing("5")}, files{"a": strings.Replace(text, "line 5\n", "V\n", 1)}
+	for name, tc := range map[string]struct {
+		states       []files
+		parent, want files
+		err          string
+	}{
+		"lines 5 and 8":      {states: []files{start, five}, parent: files{"a": changing("8")}, want: files{"a": changing("5", "8")}},
+		"the file has moved": {states: []files{start, five}, parent: files{"d/b": changing("8")}, want: files{"d/b": changing("5", "8")}},
+		"lines 5 and 6":      {states: []files{start, five}, parent: files{"a": changing("6")}, err: `"a": both sides changed it at line 5`},
+		"deleted and moved":  {states: []files{start, {}}, parent: files{"b": text}, err: "one side deleted it"},
+		"never merged": {
+			states: []files{start, five}, parent: files{"a": changing("8"), ".gitattributes": "a binary\n"}, err: "binary file",
+		},
+		"a new file in a moved folder": {
+			states: []files{{"d/a": text}, {"d/a": text, "d/new": "new\n"}}, parent: files{"e/a": text}, err: "moved its folder",
+		},
+		"already there":          {states: []files{start, five}, parent: files{"a": changing("5", "8")}, err: "already applied"},
+		"the first of two held":  {states: []files{start, five, roman}, parent: five.with(files{"b": "\n"}), want: roman.with(files{"b": "\n"})},
+		"both of two held":       {states: []files{start, five, roman}, parent: roman, err: "already applied"},
+		"the second takes back":  {states: []files{start, five, start}, parent: five, want: start},
+		"two of three held":      {states: []files{start, five, roman, roman.with(files{"b": "\n"})}, parent: roman, want: roman.with(files{"b": "\n"})},
+		"a commit was taken out": {states: []files{{"a": text, "dropped": "\n"}, {"a": five["a"], "dropped": "\n"}}, parent: start, want: five},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := shared.in(t)
+			c, err := f.remote.Commit(t.Context(), gitops.Draft{Parent: f.commit(tc.parent), Patches: f.chain(tc.states...)})
+			if tc.err != "" && (err == nil || !strings.Contains(err.Error(), tc.err)) || tc.err == "" && (err != nil || c.Tree != f.tree(f.commit(tc.want))) {
+				t.Errorf("got %+v, %v", c, err)
+			}
+		})
+	}
+}
+
+func TestTextThatIsDiffedAsBinaryMerges(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, hubtest.Options{})
+	attributes, inForce := files{".gitattributes": "*.lock -diff\n"}, filepath.Join(t.TempDir(), "attributes")
+	check(t, os.WriteFile(inForce, []byte(attributes[".gitattributes"]), 0o600))
+	f.git("", "config", "core.attributesFile", inForce)
+	patches := f.chain(files{"a.lock": text}, files{"a.lock": changing("5")})
+	c, err := f.remote.Commit(t.Context(), gitops.Draft{Parent: f.commit(attributes.with(files{"a.lock": changing("20")})), Patches: patches})
+	if err != nil || !patches[0].Files()[0].Binary || c.Tree != f.tree(f.commit(attributes.with(files{"a.lock": changing("5", "20")}))) {
+		t.Errorf("got %+v, %v, from %+v", c, err, patches[0].Files())
+	}
+}
+
+func TestAPatchWhoseBaseIsGoneGoesByItsHunks(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, hubtest.Options{})
+	p := f.chain(files{"a": text}, files{"a": changing("5")})[0].MadeOn(commitOne)
+	c, err := f.remote.Commit(t.Context(), gitops.Draft{Parent: f.commit(files{"a": changing("20")}), Patches: []*gitops.Patch{p}})
+	if err != nil || c.Tree != f.tree(f.commit(files{"a": changing("5", "20")})) {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestMergeCommitsTellWhatWasAuthored(t *testing.T) {
+	t.Parallel()
+	shared := newFixture(t, hubtest.Options{})
+	start := files{"clash": text, "both": text, "theirs": text, "gone": "gone\n", "other": text}
+	ours := start.with(files{"clash": changing("5"), "both": changing("2")})
+	theirs := files{"clash": changing("6"), "both": changing("20"), "theirs": edited, "new/file": "new\n", "other": text}
+	resolved := theirs.with(files{"clash": changing("5", "6"), "both": changing("2", "20")})
+	base := shared.commit(start)
+	first, second := shared.commit(ours, base), shared.commit(theirs, base)
+	taken := theirs.with(files{"clash": ours["clash"], "both": ours["both"]})
+	for name, tc := range map[string]struct {
+		result                         files
+		authored, unmerged, unresolved []string
+	}{
+		"resolved":       {result: resolved, authored: []string{"clash"}},
+		"kept ours":      {result: resolved.with(files{"clash": ours["clash"]}), authored: []string{"clash"}},
+		"and more":       {result: resolved.with(files{"other": edited}), authored: []string{"clash", "other"}},
+		"dropped a side": {result: resolved.with(files{"theirs": text}), authored: []string{"clash", "theirs"}, unmerged: []string{"theirs"}},
+		"left markers":   {result: resolved.with(files{"clash": "<<<<<<< HEAD\n5\n=======\n6\n>>>>>>> main\n"}), authored: []string{"clash"}, unresolved: []string{"clash"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := shared.in(t)
+			rest := f.chain(taken, tc.result)[0].MadeOn(first).AfterTaking(second, []string{"gone", "new/file", "theirs"})
+			c, err := f.remote.Commit(t.Context(), gitops.Draft{
+				Parent: first, Patches: []*gitops.Patch{rest}, Merge: gitops.Merge{Commit: second, Base: base}, Author: bot, Committer: bot,
+			})
+			if err != nil || c.Tree != f.tree(f.commit(tc.result)) ||
+				!slices.Equal(c.Authored, tc.authored) || !slices.Equal(c.Unmerged, tc.unmerged) || !slices.Equal(c.Unresolved, tc.unresolved) {
+				t.Fatalf("got %+v, %v", c, err)
+			}
+			check(t, f.remote.Push(t.Context(), c, "refs/wbbot/"+c.SHA, ""))
+			if parents := f.git("", "log", "-1", "--format=%P", c.SHA); parents != first+" "+second+"\n" {
+				t.Errorf("its parents are %s", parents)
+			}
+		})
+	}
+}
