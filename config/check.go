@@ -29,7 +29,7 @@ const mostUSD = 1e9
 
 // tidy normalizes harmless variations in how values are written.
 func (s *Settings) tidy() {
-	for _, address := range []*string{&s.PublicURL, &s.GitHub.URL, &s.Hosted.URL, &s.Client.URL} {
+	for _, address := range []*string{&s.PublicURL, &s.GitHub.URL, &s.GitHub.APIURL, &s.Hosted.URL, &s.Client.URL} {
 		*address = strings.TrimRight(*address, "/")
 	}
 	for _, list := range []*[]string{&s.Owners, &s.Engine.SandboxPaths, &s.Engine.SandboxHosts} {
@@ -124,7 +124,7 @@ func (s *Settings) check() error {
 }
 
 func (g GitHub) check(m *mistakes) {
-	m.requireURL(g.URL, "WBBOT_GITHUB_URL")
+	g.checkAddresses(m)
 	if g.AppID != 0 || g.PrivateKey != "" || g.WebhookSecret != "" {
 		const together = "is missing: the App's ID, private key and webhook secret go together"
 		m.require(g.AppID > 0, "WBBOT_GITHUB_APP_ID", together)

@@ -44,6 +44,7 @@ type Settings struct {
 // GitHub says where GitHub is and, unless /setup has saved one, which App to act as.
 type GitHub struct {
 	URL           string `env:"WBBOT_GITHUB_URL" envDefault:"https://github.com"`
+	APIURL        string `env:"WBBOT_GITHUB_API_URL"` // read it through [GitHub.API], which has the default
 	AppID         int64  `env:"WBBOT_GITHUB_APP_ID"`
 	PrivateKey    Secret `env:"WBBOT_GITHUB_PRIVATE_KEY"`
 	WebhookSecret Secret `env:"WBBOT_GITHUB_WEBHOOK_SECRET"`

@@ -47,6 +47,21 @@ func TestPrivatePathsCoverTheDatabaseAndOutcomes(t *testing.T) {
 	}
 }
 
+func TestWhereGitHubsAPIIs(t *testing.T) {
+	for variables, want := range map[string]string{
+		"":                                      "https://api.github.com",
+		"WBBOT_GITHUB_URL=https://GitHub.com/":  "https://api.github.com",
+		"WBBOT_GITHUB_URL=https://acme.ghe.com": "https://api.acme.ghe.com",
+		"WBBOT_GITHUB_URL=https://github.example.com:8443":       "https://github.example.com:8443/api/v3",
+		"WBBOT_GITHUB_URL=https://ghe.com.example.com":           "https://ghe.com.example.com/api/v3",
+		"WBBOT_GITHUB_API_URL=https://proxy.example.com/github/": "https://proxy.example.com/github",
+	} {
+		if s, err := config.Load(strings.Fields(variables)); err != nil || s.GitHub.API() != want {
+			t.Errorf("%s: got %s, %v", variables, s.GitHub.API(), err)
+		}
+	}
+}
+
 func TestWrongSettingsNameTheVariable(t *testing.T) {
 	for variables, want := range map[string]string{
 		"WBBOT_ADDR=8080":                                  "WBBOT_ADDR: must be HOST:PORT",
@@ -63,6 +78,10 @@ func TestWrongSettingsNameTheVariable(t *testing.T) {
 		"WORKBENCHES_URL=http://api.example.com":           "WORKBENCHES_URL: plain HTTP",
 		"WBBOT_GITHUB_APP_ID=7":                            "WBBOT_GITHUB_WEBHOOK_SECRET: is missing",
 		"WBBOT_GITHUB_PRIVATE_KEY=hunter2":                 "WBBOT_GITHUB_PRIVATE_KEY: must be the text",
+		"WBBOT_GITHUB_API_URL=api.example.com":             "WBBOT_GITHUB_API_URL: must be an address",
+		"WBBOT_GITHUB_API_URL=https://github.com/":         "WBBOT_GITHUB_API_URL: must be the root",
+		"WBBOT_GITHUB_API_URL=https://api.acme.ghe.com":    "WBBOT_GITHUB_URL: must be set too",
+		"WBBOT_GITHUB_API_URL=https://example.com/api/v3/": "WBBOT_GITHUB_URL: must be set too",
 		"WBBOT_GITHUB_CLIENT_ID=x":                         "WBBOT_GITHUB_CLIENT_SECRET: is missing",
 		"WORKBENCHES_KEY_FILE=hunter2":                     "WORKBENCHES_KEY_FILE: cannot read the file",
 		"WORKBENCHES_KEY=hunter2 WORKBENCHES_KEY_FILE=key": "are both set",

@@ -58,6 +58,9 @@ func TestMCPPublishesOnceThroughFaults(t *testing.T) {
 	p.hub.Inject(hubtest.Fault{Method: "POST", Path: "/repos/*/*/pulls", LoseReply: true})
 	published(p.repo("flaky"), 2, "blue")
 
+	p.hub.Inject(hubtest.WorkflowCheckTimeout())
+	published(p.repo("slow"), 2, "blue")
+
 	raced := p.repo("raced")
 	p.hub.Inject(hubtest.Fault{Path: pushes, Status: 200}) // a reply that is not git's
 	p.hub.Inject(hubtest.Fault{Path: pushes, Before: func() { must(raced.Commit(paintBranch, "Meanwhile", localhub.Files{"theirs.txt": "theirs\n"})) }})

@@ -219,6 +219,15 @@ func TestDoctor(t *testing.T) {
 	hub.SetWebhookURL("https://bot.example.com/webhooks/github")
 	expect(t, doctor(), 0, "ok    permissions", "ok    webhook", "on acme", "add it to WBBOT_OWNERS", "hosted, as "+hostedtest.Org)
 
+	expect(t, doctor("WBBOT_OWNERS=acme,other,third"), 0, "ok    installed     on other", "Not on third", "Make public")
+	if err := hub.RenameAccount("other", "another"); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, doctor("WBBOT_OWNERS=acme,other"), 0, "On another, which was renamed", "replace other")
+	lift := hub.Inject(hubtest.AddressRefused("/app/installations/*/access_tokens"))
+	expect(t, doctor(), 1, "On acme, whose IP allow list")
+	lift()
+
 	expect(t, doctor("WORKBENCHES_KEY=wb_wrong"), 1, "FAIL  platform", "Check WORKBENCHES_KEY")
 	expect(t, doctor("WBBOT_GITHUB_APP_ID=1234567"), 1, "FAIL  app", "are of one App")
 	expect(t, doctor("WBBOT_DRAIN=soon"), 1, "FAIL  settings", "WBBOT_DRAIN")

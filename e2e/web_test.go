@@ -141,6 +141,9 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 
 	b.do(chromedp.Navigate(link), chromedp.SendKeys(chromedp.CSS("[name=org]"), "acme"))
 	b.click("#choose", "Create the App for acme")
+	b.sees("It will be private")
+	b.click("#visibility", "It will be public") // or the stranger below could not sign in
+	b.sees("Create the App for acme")
 	b.sees("GitHub cannot call " + server.URL)
 	b.inspect("setup")
 	b.click("#create", "wbbot-")

@@ -20,6 +20,7 @@ import (
 	"wbbot/internal/bot/installs"
 	"wbbot/internal/bot/policy"
 	"wbbot/internal/bot/schedule"
+	"wbbot/internal/bot/thread"
 	"wbbot/internal/bot/threaddb"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/repoconfig"
@@ -95,7 +96,7 @@ func (b *Bot) open(ctx context.Context) error {
 // identify fetches the App's owner before the first delivery arrives. If GitHub is down, the sync of installations
 // does it later.
 func (b *Bot) identify(ctx context.Context) {
-	if identity, err := b.GitHub.Identity(ctx); err != nil || identity.Slug != "" {
+	if identity, err := b.GitHub.Identity(ctx); err != nil || identity.OwnerID != 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -112,16 +113,35 @@ func (b *Bot) Webhook() http.Handler { return b.intake }
 func (b *Bot) Ready(ctx context.Context) error { return b.Steps.Probe(ctx) }
 
 func (b *Bot) store(ctx context.Context, event webhooks.Event) (fresh bool, err error) {
-	err = b.DB.UrgentTx(ctx, func(tx *sql.Tx) (err error) {
-		switch fresh = true; {
-		case event.Invocation != nil:
-			fresh, err = b.Threads.Submit(ctx, tx, *event.Invocation)
-			return err
-		case event.Reconfigured != nil:
-			return errors.Join(b.Threads.SaveRepo(ctx, tx, *event.Reconfigured), b.Schedules.Reread(ctx, tx, event.Reconfigured.ID))
-		default:
-			return errors.Join(b.Schedules.Invalidate(ctx, tx, event.Granted), b.installs.Changed(ctx, tx, event.Reinstalled))
+	switch {
+	case event.Invocation != nil:
+		return b.submit(ctx, *event.Invocation)
+	case event.Rerun != nil:
+		retries, err := b.retries(ctx, *event.Rerun)
+		if err != nil {
+			return false, err
 		}
+		return b.submit(ctx, retries...)
+	}
+	return true, b.DB.UrgentTx(ctx, func(tx *sql.Tx) error {
+		if event.Reconfigured != nil {
+			return errors.Join(b.Threads.SaveRepo(ctx, tx, *event.Reconfigured), b.Schedules.Reread(ctx, tx, event.Reconfigured.ID))
+		}
+		return errors.Join(b.Schedules.Invalidate(ctx, tx, event.Granted), b.installs.Changed(ctx, tx, event.Reinstalled))
+	})
+}
+
+// submit stores invocations, and reports whether any of them is new.
+func (b *Bot) submit(ctx context.Context, invocations ...thread.Invocation) (fresh bool, err error) {
+	err = b.DB.UrgentTx(ctx, func(tx *sql.Tx) error {
+		for _, inv := range invocations {
+			stored, err := b.Threads.Submit(ctx, tx, inv)
+			if err != nil {
+				return err
+			}
+			fresh = fresh || stored
+		}
+		return nil
 	})
 	return fresh, err
 }

@@ -21,7 +21,7 @@ import (
 
 // Push moves ref, a full name, from old to the commit; with old empty it creates the ref. A ref that is
 // already at the commit counts as success, so a push whose answer was lost can be repeated.
-// The errors to act on are ErrRefMoved, ErrNoVerdict and *RefusedError.
+// The errors to act on are ErrRefMoved, ErrNoVerdict, ErrCheckTimedOut and *RefusedError.
 func (r Remote) Push(ctx context.Context, c *Commit, ref, old string) error {
 	command, err := newCommand(ref, old, plumbing.NewHash(c.SHA))
 	if err != nil {
@@ -61,12 +61,23 @@ func newCommand(ref, old string, target plumbing.Hash) (*packp.Command, error) {
 func (r Remote) update(ctx context.Context, command *packp.Command, pack io.ReadCloser) error {
 	err := r.send(ctx, command, pack)
 	// Servers report a lost race in many ways, so read the ref again to find out.
-	if _, refused := errors.AsType[*RefusedError](err); refused {
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
 		if pending, err := r.pending(ctx, command); !pending {
 			return err
 		}
+		if SaysCheckTimedOut(refused.Reason) {
+			return ErrCheckTimedOut
+		}
 	}
 	return err
+}
+
+// ErrCheckTimedOut means that the ref did not move, and that the same push may succeed later.
+var ErrCheckTimedOut = errors.New("GitHub timed out checking whether the push changes a workflow, so the App may need the Workflows permission")
+
+// SaysCheckTimedOut recognizes GitHub's words for [ErrCheckTimedOut].
+func SaysCheckTimedOut(reason string) bool {
+	return strings.Contains(reason, "Unable to determine if workflow can be created or updated due to timeout")
 }
 
 // pending reports whether the ref is still at the command's start. If it is at the end, there is no error.

@@ -1,6 +1,7 @@
 package localhub_test
 
 import (
+	"fmt"
 	"html"
 	"io"
 	"net/http"
@@ -89,4 +90,26 @@ func TestSigningIn(t *testing.T) {
 	got(reader.Repositories.Get(f.ctx, owner, name))
 	f.refused(errOf(reader.Repositories.Get(f.ctx, owner, "secret")), 404, "")
 	f.equal(len(got(f.withToken(f.hub.UserToken("stranger")).Apps.ListUserInstallations(f.ctx, nil))), 0)
+}
+
+func TestAPrivateAppIsOnlyForItsOwner(t *testing.T) {
+	f := newFixture(t)
+	f.hub.SetCallbackURLs(site + "/callback")
+	f.hub.AddMember(owner, "member")
+	f.repo.Grant("collaborator", localhub.Write)
+	f.hub.SetUserType("other", "Organization")
+	install := fmt.Sprint(f.hub.URL(), "/github-apps/wbbot/installations/new/permissions?target_id=", got(f.api.Users.Get(f.ctx, "other")).GetID())
+	signIn := func(login string) int {
+		status, _, _ := f.visit(f.hub.URL()+"/login/oauth/authorize", url.Values{"client_id": {f.hub.App().ClientID}, "login": {login}})
+		return status
+	}
+
+	f.hub.SetAppPublic(false)
+	status, _, _ := f.visit(install, nil)
+	f.equal([]int{signIn("member"), signIn("collaborator"), status}, []int{http.StatusFound, http.StatusNotFound, http.StatusNotFound})
+	f.equal(must(f.hub.CreateRepo("other/app", nil)).InstallationID(), int64(0))
+
+	f.hub.SetAppPublic(true)
+	status, _, _ = f.visit(install, nil)
+	f.equal([]int{signIn("collaborator"), status, len(got(f.app.Apps.ListInstallations(f.ctx, nil)))}, []int{http.StatusFound, http.StatusOK, 2})
 }

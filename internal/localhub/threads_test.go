@@ -142,16 +142,17 @@ func TestGraphQL(t *testing.T) {
 	reply := got(f.reply("Because", first.ID))
 	succeed(pull.Resolve(second.ID))
 
-	const query = "query { repository { pullRequest { reviewThreads(first: 1, after: $after) { nodes { id } } } } }"
+	const query = `query($owner: String!, $name: String!, $number: Int!, $after: String) {
+		repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 1, after: $after) { nodes { id } } } } }`
 	page, _ := f.graphQL(query, map[string]any{"owner": owner, "name": name, "number": 1})
 	thread := page.Nodes[0]
 	f.equal([]any{thread.Line, thread.IsResolved, thread.Comments.Nodes[1].Author.Login, page.PageInfo.HasNextPage}, []any{10, false, "wbbot", true})
 	page, _ = f.graphQL(query, map[string]any{"owner": owner, "name": name, "number": 1, "after": page.PageInfo.EndCursor})
 	f.equal([]any{page.Nodes[0].Line, page.Nodes[0].IsResolved, page.PageInfo.HasNextPage}, []any{30, true, false})
 
-	const minimize = "mutation { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }"
+	const minimize = "mutation($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }"
 	must(pull.Review("maintainer", "Old"))
-	f.graphQL("mutation { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }", map[string]any{"id": thread.ID})
+	f.graphQL("mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }", map[string]any{"id": thread.ID})
 	f.graphQL(minimize, map[string]any{"id": reply.GetNodeID()})
 	f.graphQL(minimize, map[string]any{"id": got(f.api.PullRequests.ListReviews(f.ctx, owner, name, 1, nil))[0].GetNodeID()})
 	comments := pull.Comments()

@@ -137,7 +137,19 @@ func (t *step) handleCommand(ctx context.Context, inv thread.Invocation) error {
 	if err := t.commit(ctx); err != nil { // now, as what follows may take a while
 		return err
 	}
-	return t.dispatchCommand(ctx, c)
+	return explained(t.dispatchCommand(ctx, c))
+}
+
+// explained turns GitHub's refusal into a reply. It is only for commands of people who may use the bot.
+func explained(err error) error {
+	switch {
+	case ghapp.IsEmpty(err):
+		return refusal(render.EmptyRepository)
+	case ghapp.IsRefusal(err):
+		return refusal(render.GitHubRefusal(ghapp.Message(err)))
+	default:
+		return err
+	}
 }
 
 func (t *step) react(to thread.Origin, emoji ghapp.Emoji, priority ghqueue.Priority) {

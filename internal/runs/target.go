@@ -83,7 +83,7 @@ func (t *step) atHead(c call, pull *ghapp.Pull, spec thread.Spec) (thread.Target
 		return thread.Target{Base: pull.HeadSHA, Head: pull.HeadSHA, TargetBranch: pull.Head}, nil
 	}
 	head := cmp.Or(c.HeadSHA, pull.HeadSHA)
-	seen := c.HeadSHA != "" || pull.LastPush.Before(c.At) ||
+	seen := c.HeadSHA != "" || pull.LastPush.Before(cmp.Or(c.DraftedAt, c.At)) ||
 		slices.ContainsFunc(t.runs, func(r *thread.Run) bool { return r.Target.Base == head && r.Origin.Before(c.Origin) })
 	if !seen {
 		return thread.Target{}, refusal(render.ForkMoved(spec, head))

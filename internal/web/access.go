@@ -12,7 +12,8 @@ import (
 )
 
 func signInNotice(r *request) *notice {
-	return &notice{http.StatusUnauthorized, "Sign in", "wbbot shows you the runs of the repositories that you can read on GitHub.",
+	return &notice{http.StatusUnauthorized, "Sign in", "wbbot shows you the runs of the repositories that you can read on GitHub. " +
+		"If GitHub answers 404, the App is private, and only members of the account that owns it can sign in.",
 		"/auth/signin?return=" + url.QueryEscape(r.URL.RequestURI()), "Sign in with GitHub"}
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,7 +62,8 @@ type manifest struct {
 type setupPage struct {
 	Token, Org, Action, Manifest string
 	PublicURL, GitHubURL         string
-	Unreachable, BadOrg          bool
+	Unreachable, BadOrg, Public  bool
+	Owners                       []string
 }
 
 var accountName = regexp.MustCompile(`^[\w-]{1,39}$`)
@@ -82,11 +84,16 @@ func (s *Site) setup(r *request) error {
 	}
 	p.Action += "/settings/apps/new?state=" + state
 
+	// A private App is the safe default, but it cannot serve two accounts.
+	p.Owners = s.Settings.Owners
+	visibility := r.URL.Query().Get("visibility")
+	p.Public = visibility == "public" || visibility == "" && len(p.Owners) > 1
+
 	m := manifest{
 		Name: "wbbot-" + strings.ToLower(rand.Text()[:6]), // names are unique across GitHub; its page lets one change it
 		URL:  p.PublicURL, Description: "Runs Workbenches when you comment /wb.",
 		RedirectURL: p.PublicURL + "/setup/created", SetupURL: p.PublicURL + "/setup/installed", CallbackURLs: []string{p.PublicURL + signin.CallbackPath},
-		Permissions: ghapp.NeededAccess, Events: append([]string{"check_run", "repository"}, ghapp.NeededEvents...),
+		Public: p.Public, Permissions: ghapp.NeededAccess, Events: slices.Concat([]string{"check_run", "check_suite"}, ghapp.OptionalEvents, ghapp.NeededEvents),
 	}
 	m.Hook.URL = p.PublicURL + "/webhooks/github"
 	encoded, err := json.Marshal(m)

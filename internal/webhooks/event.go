@@ -10,22 +10,32 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"wbbot/internal/bot/thread"
+	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
 )
 
-// Event is the part of a delivery that the bot acts on. Exactly one of Invocation, Reconfigured and Reinstalled is
-// set.
+// Event is the part of a delivery that the bot acts on. Exactly one of Invocation, Rerun, Reconfigured and
+// Reinstalled is set.
 type Event struct {
-	Account string // the owner of the repository or installation
+	Account ghapp.Account // the owner of the repository or installation
 
 	Invocation *thread.Invocation
+	Rerun      *Rerun
 	// Reconfigured is a repository whose config may have changed.
 	Reconfigured *ghref.Repo
 	// Reinstalled is an installation whose repositories may have changed.
 	Reinstalled int64
 	// Granted are the repositories that the installation has just been given access to.
 	Granted []int64
+}
+
+// Rerun is a click on "Re-run all checks". GitHub names only the commit, so the bot must look up the runs.
+type Rerun struct {
+	thread.Invocation       // without a thread or a command
+	AppID             int64 // whose checks are meant
 }
 
 // kind is one of GitHub's events that the bot listens to.
@@ -42,9 +52,11 @@ var kinds = map[string]kind{
 	"pull_request":                {[]string{"opened", "reopened", "ready_for_review", "synchronize", "labeled", "closed"}, false, (*payload).change},
 	"issues":                      {[]string{"opened", "labeled", "closed"}, false, (*payload).change},
 	"check_run":                   {[]string{"requested_action", "rerequested"}, false, (*payload).click},
+	"check_suite":                 {[]string{"rerequested"}, false, (*payload).rerun},
 	"push":                        {nil, false, (*payload).push},
 	"repository":                  {[]string{"renamed", "transferred", "edited", "archived", "unarchived", "deleted"}, false, (*payload).repository},
 	"installation":                {nil, false, (*payload).installation},
+	"installation_target":         {[]string{"renamed"}, false, (*payload).installation},
 	"installation_repositories":   {nil, false, (*payload).installation},
 }
 
@@ -97,7 +109,7 @@ func (d delivery) parse() (*Event, error) {
 	if event == nil {
 		return nil, nil
 	}
-	event.Account = cmp.Or(p.Repository.Owner.Login, p.Installation.Account.Login)
+	event.Account = cmp.Or(p.Repository.Owner, p.Installation.Account, p.Account).Account
 	return event, p.check(event)
 }
 
@@ -129,6 +141,8 @@ func (p *payload) check(event *Event) error {
 		missing = "issue or pull request"
 	case inv != nil && (inv.Actor == "" || inv.At.IsZero() || inv.Cause == thread.ByComment && inv.Place.ID == 0):
 		missing = "author, time or comment ID"
+	case event.Rerun != nil && (event.Rerun.Actor == "" || !plumbing.IsHash(event.Rerun.HeadSHA)):
+		missing = "sender or commit"
 	default:
 		return nil
 	}

@@ -139,7 +139,7 @@ func (in *Intake) take(ctx context.Context, d delivery) (Result, error) {
 	case err != nil:
 		return Failed, err
 	case !served:
-		return Refused, &refusal{http.StatusForbidden, fmt.Sprintf("%.100q is not in WBBOT_OWNERS", event.Account)}
+		return Refused, &refusal{http.StatusForbidden, fmt.Sprintf("the account %.100q is not in WBBOT_OWNERS", event.Account.Login)}
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()

@@ -3,11 +3,13 @@ package webhooks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"wbbot/config"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/thread"
+	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
 )
 
@@ -27,6 +29,7 @@ type payload struct {
 		ID      int64
 		Account account
 	}
+	Account account // that was renamed
 	// The repositories of a new installation, and those added to one.
 	Repositories repositories
 	Added        repositories `json:"repositories_added"`
@@ -40,6 +43,10 @@ type payload struct {
 		ExternalID string `json:"external_id"`
 		HeadSHA    string `json:"head_sha"`
 	} `json:"check_run"`
+	CheckSuite struct {
+		HeadSHA string `json:"head_sha"`
+		App     struct{ ID int64 }
+	} `json:"check_suite"`
 	RequestedAction struct{ Identifier string } `json:"requested_action"`
 
 	Ref             string
@@ -47,10 +54,12 @@ type payload struct {
 	Commits         commits
 }
 
-type (
-	account struct{ Login, Type string }
-	label   struct{ Name string }
-)
+type account struct {
+	ghapp.Account
+	Type string
+}
+
+type label struct{ Name string }
 
 type subject struct {
 	Number      int
@@ -67,6 +76,7 @@ type comment struct {
 	User        account
 	Body        string
 	CreatedAt   time.Time `json:"created_at"`
+	UpdatedAt   time.Time `json:"updated_at"`
 	SubmittedAt time.Time `json:"submitted_at"`
 }
 
@@ -86,8 +96,16 @@ func (p *payload) comment() *Event {
 	return p.command(p.Comment, ghref.Place{Kind: ghref.InConversation})
 }
 
+// reviewComment dates a command from when its review was submitted. The comment was created when it was drafted,
+// perhaps hours earlier. No field is documented as the submission's time, but submitting updates both the comment
+// and the pull request.
 func (p *payload) reviewComment() *Event {
-	return p.command(p.Comment, ghref.Place{Kind: ghref.InReviewThread, ReviewThread: cmp.Or(p.Comment.InReplyTo, p.Comment.ID)})
+	event := p.command(p.Comment, ghref.Place{Kind: ghref.InReviewThread, ReviewThread: cmp.Or(p.Comment.InReplyTo, p.Comment.ID)})
+	if event != nil {
+		inv := event.Invocation
+		inv.DraftedAt, inv.At = inv.At, slices.MaxFunc([]time.Time{inv.At, p.Comment.UpdatedAt, p.PullRequest.UpdatedAt}, time.Time.Compare)
+	}
+	return event
 }
 
 func (p *payload) review() *Event {
@@ -143,9 +161,18 @@ func (p *payload) click() *Event {
 	if !ours || verb != command.Apply && verb != command.Retry {
 		return nil
 	}
-	// A click has no ID or time of its own.
-	inv := p.invocation(thread.Origin{Source: "click/" + thread.Digest(p.id), Cause: thread.ByButton, Actor: p.Sender.Login, At: p.at})
-	inv.Number, inv.IsPull, inv.HeadSHA = button.Number, true, p.CheckRun.HeadSHA
-	inv.Text = fmt.Sprintf("/wb %s r%d", verb, button.Tag)
+	inv := p.clickOn(p.CheckRun.HeadSHA)
+	inv.Number, inv.Text = button.Number, fmt.Sprintf("/wb %s r%d", verb, button.Tag)
 	return &Event{Invocation: inv}
+}
+
+func (p *payload) rerun() *Event {
+	return &Event{Rerun: &Rerun{*p.clickOn(p.CheckSuite.HeadSHA), p.CheckSuite.App.ID}}
+}
+
+// clickOn begins the invocation for a click on a commit's checks, which has no ID or time of its own.
+func (p *payload) clickOn(commit string) *thread.Invocation {
+	inv := p.invocation(thread.Origin{Source: "click/" + thread.Digest(p.id), Cause: thread.ByButton, Actor: p.Sender.Login, At: p.at})
+	inv.IsPull, inv.HeadSHA = true, commit
+	return inv
 }

@@ -74,6 +74,9 @@ func (t *Tracker) syncAll(ctx context.Context, lease *steps.Lease) error {
 	if err != nil {
 		return err
 	}
+	if err := t.GitHub.ReleaseNames(ctx, installations); err != nil {
+		return err
+	}
 	known, err := t.Threads.Repos(ctx)
 	if err != nil {
 		return err
@@ -110,7 +113,7 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 		return err
 	}
 	if len(installed) > 0 {
-		if served, err := t.GitHub.Serves(ctx, installed[0].Owner); err != nil {
+		if served, err := t.GitHub.Serves(ctx, installed[0].Account); err != nil {
 			return err
 		} else if !served {
 			installed = nil

@@ -31,6 +31,14 @@ func Mistake(m *command.Mistake) string {
 	return m.Explain(markdown.Code) + " Try " + markdown.Code(m.Try) + "."
 }
 
+// EmptyRepository refuses a run where there is no code to check out.
+const EmptyRepository = "This repository has no commits yet, and a run needs one to start from. Push a first commit, then comment again."
+
+// GitHubRefusal says that a command failed at a call to GitHub.
+func GitHubRefusal(reason string) string {
+	return "GitHub refused a call that this command needs: " + markdown.Code(markdown.OneLine(reason, 300)) + "."
+}
+
 // BadConfig refuses a run while the config is invalid.
 func BadConfig(path string, problem error) string {
 	return blocks("No run can start until "+markdown.Code(path)+" is mended on the default branch:", fence(problem.Error(), "text", 10_000))

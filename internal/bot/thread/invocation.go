@@ -51,6 +51,8 @@ type Invocation struct {
 
 	// Text is the command of a comment or a button.
 	Text string `json:"text,omitempty"`
+	// DraftedAt is when an inline comment was written. It can be long before At, when its review was submitted.
+	DraftedAt time.Time `json:"drafted_at,omitzero"`
 	// HeadSHA is the commit that an event or a button was about.
 	HeadSHA string       `json:"head_sha,omitempty"`
 	Event   config.Event `json:"event,omitempty"`

@@ -21,6 +21,13 @@ func (d *DB) ActiveRuns(ctx context.Context, ref thread.Ref) (thread.Runs, error
 	return store.All(ctx, d.db, scanRun, `SELECT doc FROM runs WHERE repo_id = $1 AND number = $2 AND active ORDER BY tag`, ref.RepoID, ref.Number)
 }
 
+// RunsOnHead returns the runs whose checks are on a commit, by thread and oldest first.
+func (d *DB) RunsOnHead(ctx context.Context, repoID int64, commit string) (thread.Runs, error) {
+	// The commit has no column, and this is asked too rarely to need one. LIKE only spares decoding the other runs.
+	runs, err := store.All(ctx, d.db, scanRun, `SELECT doc FROM runs WHERE repo_id = $1 AND doc LIKE $2 ORDER BY number, tag`, repoID, "%"+commit+"%")
+	return thread.Runs(runs).Where(func(r *thread.Run) bool { return r.Target.Head == commit }), err
+}
+
 // Run returns one run, or [sql.ErrNoRows].
 func (d *DB) Run(ctx context.Context, id string) (*thread.Run, error) {
 	return scanRun(d.db.QueryRowContext(ctx, `SELECT doc FROM runs WHERE id = $1`, id))

@@ -80,10 +80,10 @@ func (r *Report) github(ctx context.Context, s config.Settings, app *ghapp.App) 
 		return
 	} else if err != nil {
 		r.Fail("app", "GitHub does not accept it: "+ghapp.Message(err)+
-			"\nCheck WBBOT_GITHUB_URL, that the ID and the private key are of one App, and this machine's clock.")
+			"\nThe API is taken to be at "+s.GitHub.API()+".\nCheck WBBOT_GITHUB_URL and WBBOT_GITHUB_API_URL, that the ID and the private key are of one App, and this machine's clock.")
 		return
 	}
-	r.OK("app", described.Slug+", owned by "+described.Owner)
+	r.OK("app", described.Slug+", owned by "+described.Owner.Login)
 	const where = ` under "Permissions & events" in the App's settings`
 	if lacking := described.Access.Lacks(); len(lacking) > 0 {
 		r.Fail("permissions", "Add "+strings.Join(lacking, ", ")+where+", then accept them on each installation.")
@@ -96,7 +96,7 @@ func (r *Report) github(ctx context.Context, s config.Settings, app *ghapp.App) 
 		r.OK("events", "all that it needs")
 	}
 	r.webhook(ctx, s, app)
-	r.installations(ctx, s, app, described.Owner)
+	r.installations(ctx, s, app)
 	if identity, err := app.Identity(ctx); err == nil && identity.ClientID == "" {
 		r.Warn("sign-in", "Nobody can open the run pages. Set WBBOT_GITHUB_CLIENT_ID and WBBOT_GITHUB_CLIENT_SECRET.")
 	}
@@ -116,28 +116,52 @@ func (r *Report) webhook(ctx context.Context, s config.Settings, app *ghapp.App)
 	}
 }
 
-func (r *Report) installations(ctx context.Context, s config.Settings, app *ghapp.App, appOwner string) {
+func (r *Report) installations(ctx context.Context, s config.Settings, app *ghapp.App) {
 	installations, err := app.Installations(ctx)
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, app.Identify(ctx)); err != nil {
 		r.Fail("installed", "GitHub does not list the installations: "+ghapp.Message(err))
-	case len(installations) == 0:
+		return
+	}
+	if len(installations) == 0 {
 		r.Fail("installed", `Nowhere. Choose "Install App" in the App's settings.`)
+		return
 	}
-	owners := s.Owners
-	if len(owners) == 0 {
-		owners = []string{appOwner}
-	}
+	absent := slices.Clone(s.Owners)
 	for _, in := range installations {
-		switch lacking := in.Access.Lacks(); {
-		case !slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, in.Account) }):
-			r.Warn("installed", "On "+in.Account+", which is ignored. To serve it, add it to WBBOT_OWNERS.")
-		case len(lacking) > 0:
-			r.Fail("installed", "On "+in.Account+", without "+strings.Join(lacking, ", ")+". Accept the App's permissions in that account's settings.")
-		default:
-			r.OK("installed", "on "+in.Account)
-		}
+		listedAs := r.installation(ctx, app, in)
+		absent = slices.DeleteFunc(absent, func(name string) bool {
+			return strings.EqualFold(name, listedAs) || strings.EqualFold(name, in.Account.Login)
+		})
 	}
+	for _, name := range absent {
+		r.Warn("installed", "Not on "+name+", which is in WBBOT_OWNERS. Only its owner can install a private App: "+
+			`to let others, choose "Make public" under "Advanced" in the App's settings.`)
+	}
+}
+
+// installation checks one installation, and returns the name under which WBBOT_OWNERS has its account.
+func (r *Report) installation(ctx context.Context, app *ghapp.App, in ghapp.Installation) (listedAs string) {
+	served, err := app.Serves(ctx, in.Account)
+	if served && err == nil {
+		listedAs, err = app.ListedAs(ctx, in.Account)
+		err = cmp.Or(err, app.Reach(ctx, in.ID))
+	}
+	on := "On " + in.Account.Login
+	switch lacking := in.Access.Lacks(); {
+	case errors.Is(err, ghapp.ErrAddressRefused):
+		r.Fail("installed", on+", whose IP allow list keeps this machine out. Add its address to that list.")
+	case err != nil:
+		r.Fail("installed", on+", where it cannot act: "+ghapp.Message(err))
+	case !served:
+		r.Warn("installed", on+", which is ignored. To serve it, add it to WBBOT_OWNERS, and list any renamed account under its new name.")
+	case len(lacking) > 0:
+		r.Fail("installed", on+", without "+strings.Join(lacking, ", ")+". Accept the App's permissions in that account's settings.")
+	case listedAs != "" && !strings.EqualFold(listedAs, in.Account.Login):
+		r.Warn("installed", on+", which was renamed and is still served. In WBBOT_OWNERS, replace "+listedAs+" with its new name.")
+	default:
+		r.OK("installed", "on "+in.Account.Login)
+	}
+	return listedAs
 }
 
 func (r *Report) hosted(ctx context.Context, s config.Settings) {

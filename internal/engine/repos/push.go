@@ -35,7 +35,7 @@ func explain(err error) error {
 		return err
 	case limited:
 		return &publish.TemporaryError{Reason: ghapp.Message(err), NotBefore: limit.Until}
-	case ghapp.IsUnclear(err) || errors.Is(err, gitops.ErrRefMoved):
+	case ghapp.IsTemporary(err) || errors.Is(err, gitops.ErrRefMoved):
 		return &publish.TemporaryError{Reason: ghapp.Message(err)}
 	default:
 		return errors.New(ghapp.Message(err))

@@ -13,8 +13,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,6 +40,7 @@ type Identity struct {
 	ID            int64         `json:"id"`
 	Slug          string        `json:"slug"`
 	Owner         string        `json:"owner"`
+	OwnerID       int64         `json:"owner_id,omitempty"` // 0 until GitHub has said
 	PageURL       string        `json:"page_url"`
 	PrivateKey    config.Secret `json:"private_key,omitempty"`
 	WebhookSecret config.Secret `json:"webhook_secret,omitempty"`
@@ -71,9 +70,9 @@ func Open(ctx context.Context, db *store.DB, settings config.GitHub, owners []st
 	if err != nil {
 		return nil, err
 	}
-	api := web.JoinPath("/api/v3/")
-	if web.Host == "github.com" {
-		api = &url.URL{Scheme: "https", Host: "api.github.com", Path: "/"}
+	api, err := url.Parse(settings.API() + "/")
+	if err != nil {
+		return nil, err
 	}
 	wire := http.DefaultTransport.(*http.Transport).Clone()
 	wire.MaxIdleConnsPerHost = 32
@@ -91,11 +90,7 @@ func (a *App) Identity(ctx context.Context) (Identity, error) {
 	if known := a.identity.Load(); known != nil {
 		return *known, nil
 	}
-	slot := "saved"
-	if a.settings.AppID != 0 {
-		slot = "seen"
-	}
-	identity, err := store.Document[Identity](a.db.QueryRowContext(ctx, `SELECT doc FROM github_app WHERE slot = $1`, slot))
+	identity, err := a.stored(ctx)
 	switch missing := errors.Is(err, sql.ErrNoRows); {
 	case err != nil && !missing:
 		return Identity{}, err
@@ -108,6 +103,18 @@ func (a *App) Identity(ctx context.Context) (Identity, error) {
 	return identity, nil
 }
 
+// slot names the App's row in the table github_app.
+func (a *App) slot() string {
+	if a.settings.AppID != 0 {
+		return "seen"
+	}
+	return "saved"
+}
+
+func (a *App) stored(ctx context.Context) (Identity, error) {
+	return store.Document[Identity](a.db.QueryRowContext(ctx, `SELECT doc FROM github_app WHERE slot = $1`, a.slot()))
+}
+
 func (a *App) withSettings(identity Identity) Identity {
 	s := a.settings
 	if s.AppID != 0 {
@@ -118,19 +125,6 @@ func (a *App) withSettings(identity Identity) Identity {
 	}
 	identity.ClientID, identity.ClientSecret = cmp.Or(s.ClientID, identity.ClientID), cmp.Or(s.ClientSecret, identity.ClientSecret)
 	return identity
-}
-
-// Serves reports whether an account's repositories may use this server. With no owners named, only the App's own may.
-func (a *App) Serves(ctx context.Context, account string) (bool, error) {
-	owners := a.owners
-	if len(owners) == 0 {
-		identity, err := a.identified(ctx)
-		if err != nil {
-			return false, err
-		}
-		owners = []string{identity.Owner}
-	}
-	return slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, account) }), nil
 }
 
 func (a *App) identified(ctx context.Context) (Identity, error) {
@@ -151,17 +145,24 @@ func (a *App) Identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	identity.Slug, identity.Owner, identity.PageURL = described.Slug, described.Owner, described.PageURL
-	a.identity.Store(&identity)
+	a.identity.Store(new(identity.as(described)))
+	stored := Identity{ID: identity.ID} // the settings' credentials stay out of the database
 	if a.settings.AppID == 0 {
-		return nil
+		if stored, err = a.stored(ctx); err != nil {
+			return err
+		}
 	}
-	seen := Identity{ID: identity.ID, Slug: identity.Slug, Owner: identity.Owner, PageURL: identity.PageURL}
 	return a.db.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO github_app (slot, doc) VALUES ('seen', $1)
-			ON CONFLICT (slot) DO UPDATE SET doc = $1`, store.JSON(&seen))
+		_, err := tx.ExecContext(ctx, `INSERT INTO github_app (slot, doc) VALUES ($1, $2)
+			ON CONFLICT (slot) DO UPDATE SET doc = $2`, a.slot(), store.JSON(new(stored.as(described))))
 		return err
 	})
+}
+
+// as gives the identity the names that GitHub shows.
+func (i Identity) as(d Description) Identity {
+	i.Slug, i.Owner, i.OwnerID, i.PageURL = d.Slug, d.Owner.Login, d.Owner.ID, d.PageURL
+	return i
 }
 
 // Adopt trades the code of the manifest flow for the new App's credentials, and saves them.
@@ -174,7 +175,7 @@ func (a *App) Adopt(ctx context.Context, code string) (Identity, error) {
 		return Identity{}, errors.New(Message(err)) // the error holds the code, which is as good as the key
 	}
 	identity := Identity{
-		ID: made.GetID(), Slug: made.GetSlug(), Owner: made.GetOwner().GetLogin(), PageURL: made.GetHTMLURL(),
+		ID: made.GetID(), Slug: made.GetSlug(), Owner: made.GetOwner().GetLogin(), OwnerID: made.GetOwner().GetID(), PageURL: made.GetHTMLURL(),
 		PrivateKey: config.Secret(made.GetPEM()), WebhookSecret: config.Secret(made.GetWebhookSecret()),
 		ClientID: made.GetClientID(), ClientSecret: config.Secret(made.GetClientSecret()),
 	}

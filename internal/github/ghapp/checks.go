@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/google/go-github/v62/github"
@@ -52,25 +53,12 @@ func (r Repo) PutCheck(ctx context.Context, id int64, c Check) (int64, error) {
 	if id == 0 {
 		method, path, body.HeadSHA = http.MethodPost, "/check-runs", c.Commit
 	}
-	client := r.client()
-	request, err := client.NewRequest(method, r.path(path), body)
-	if err != nil {
-		return 0, err
-	}
-	var run github.CheckRun
-	_, err = client.Do(ctx, request, &run)
-	return run.GetID(), err
+	run, _, err := call[checkJSON](ctx, r.client(), method, r.path(path), body)
+	return run.ID, err
 }
 
-func (r Repo) checkRuns(ctx context.Context, commit string, options github.ListCheckRunsOptions) ([]*github.CheckRun, error) {
-	return pages(10, func(o github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
-		options.ListOptions = o
-		page, response, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &options)
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.CheckRuns, response, nil
-	})
+func (r Repo) checkRuns(ctx context.Context, commit string, filter url.Values) ([]checkJSON, error) {
+	return list(ctx, r.client(), r.path("/commits/"+url.PathEscape(commit)+"/check-runs?"+filter.Encode()), 10, checkPage.items)
 }
 
 // FindCheck returns the ID of the App's check run with c's external ID, or 0.
@@ -79,10 +67,10 @@ func (r Repo) FindCheck(ctx context.Context, c Check) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	runs, err := r.checkRuns(ctx, c.Commit, github.ListCheckRunsOptions{CheckName: &c.Name, AppID: &identity.ID, Filter: new("all")})
+	runs, err := r.checkRuns(ctx, c.Commit, url.Values{"check_name": {c.Name}, "app_id": {fmt.Sprint(identity.ID)}, "filter": {"all"}})
 	for _, run := range runs {
-		if run.GetExternalID() == c.ExternalID {
-			return run.GetID(), nil
+		if run.ExternalID == c.ExternalID {
+			return run.ID, nil
 		}
 	}
 	return 0, err
@@ -102,13 +90,11 @@ func (r Repo) FailedChecks(ctx context.Context, commit string) ([]FailedCheck, e
 	if err != nil {
 		return nil, err
 	}
-	runs, err := r.checkRuns(ctx, commit, github.ListCheckRunsOptions{})
+	runs, err := r.checkRuns(ctx, commit, url.Values{"filter": {"latest"}})
 	var failed []FailedCheck
 	for _, run := range runs {
-		if slices.Contains([]string{"failure", "timed_out"}, run.GetConclusion()) && run.GetApp().GetID() != identity.ID {
-			output := run.GetOutput()
-			failed = append(failed, FailedCheck{run.GetID(), run.GetName(), output.GetTitle(), output.GetSummary(),
-				output.GetAnnotationsCount() > 0, run.GetApp().GetSlug() == "github-actions"})
+		if slices.Contains([]string{"failure", "timed_out"}, run.Conclusion) && run.App.ID != identity.ID {
+			failed = append(failed, FailedCheck{run.ID, run.Name, run.Output.Title, run.Output.Summary, run.Output.Annotations > 0, run.App.Slug == "github-actions"})
 		}
 	}
 	return failed, err

@@ -72,15 +72,9 @@ func (r Repo) Post(ctx context.Context, number int, reviewThread int64, body str
 		posted, _, err := r.client().Issues.CreateComment(ctx, r.Owner, r.Name, number, &github.IssueComment{Body: &body})
 		return fromConversation(posted), err
 	}
-	client := r.client()
-	request, err := client.NewRequest(http.MethodPost,
-		r.path(fmt.Sprintf("/pulls/%d/comments/%d/replies", number, reviewThread)), &github.PullRequestComment{Body: &body})
-	if err != nil {
-		return Comment{}, err
-	}
-	var posted github.PullRequestComment
-	_, err = client.Do(ctx, request, &posted)
-	return fromReviewThread(&posted), err
+	path := r.path(fmt.Sprintf("/pulls/%d/comments/%d/replies", number, reviewThread))
+	posted, _, err := call[*github.PullRequestComment](ctx, r.client(), http.MethodPost, path, &github.PullRequestComment{Body: &body})
+	return fromReviewThread(posted), err
 }
 
 // Edit replaces the text of a comment.

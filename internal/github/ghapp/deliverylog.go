@@ -3,6 +3,7 @@ package ghapp
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -54,9 +55,8 @@ func (a *App) Payload(ctx context.Context, attemptID int64) (json.RawMessage, er
 	if err != nil {
 		return nil, err
 	}
-	delivery, _, err := client.Apps.GetHookDelivery(ctx, attemptID)
-	if err != nil {
-		return nil, err
-	}
-	return delivery.GetRequest().GetRawPayload(), nil
+	delivery, err := get[struct {
+		Request struct{ Payload json.RawMessage }
+	}](ctx, client, fmt.Sprint("app/hook/deliveries/", attemptID))
+	return delivery.Request.Payload, err
 }

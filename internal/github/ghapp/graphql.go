@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"wbbot/internal/github/ghref"
@@ -22,23 +24,29 @@ type variables struct {
 	After  string `json:"after,omitempty"`
 }
 
+type queryRequest struct {
+	Query     string    `json:"query"`
+	Variables variables `json:"variables"`
+}
+
+// queryProblem is one entry of a reply's errors.
+type queryProblem struct{ Type, Message string }
+
+// isLimit knows both of the names that GitHub has given its rate limit, and its limit on creating content.
+func (p queryProblem) isLimit() bool {
+	return p.Type == "RATE_LIMITED" || p.Type == "RATE_LIMIT" || strings.Contains(p.Message, tooQuickly)
+}
+
 func query[Data any](ctx context.Context, r Repo, text string, vars variables) (data Data, err error) {
-	client := r.client()
-	request, err := client.NewRequest(http.MethodPost, r.app.graphQLURL(), struct {
-		Query     string    `json:"query"`
-		Variables variables `json:"variables"`
-	}{text, vars})
-	if err != nil {
-		return data, err
-	}
-	var reply struct {
+	reply, _, err := call[struct {
 		Data   Data
-		Errors []struct{ Type, Message string }
-	}
-	switch _, err = client.Do(ctx, request, &reply); {
+		Errors []queryProblem
+	}](ctx, r.client(), http.MethodPost, r.app.graphQLURL(), queryRequest{text, vars})
+	switch {
 	case err != nil || len(reply.Errors) == 0:
 		return reply.Data, err
-	case reply.Errors[0].Type == "RATE_LIMITED":
+	case slices.ContainsFunc(reply.Errors, queryProblem.isLimit):
+		// Not until GraphQL's own reset: the pause also holds back REST, which has a separate budget.
 		return data, &LimitError{r.app.now().Add(time.Minute)}
 	default:
 		return data, &queryError{reply.Errors[0].Message}
@@ -64,7 +72,7 @@ const reviewThreadsQuery = `query($owner: String!, $name: String!, $number: Int!
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
       nodes { isResolved isOutdated path line startLine
-        comments(first: 50) { nodes { id databaseId body createdAt author { login __typename } } } } } } } }`
+        comments(first: 50) { nodes { id fullDatabaseId body createdAt author { login __typename } } } } } } } }`
 
 type threadNode struct {
 	IsResolved, IsOutdated bool
@@ -73,7 +81,7 @@ type threadNode struct {
 	Comments               struct {
 		Nodes []struct {
 			ID, Body   string
-			DatabaseID int64
+			DatabaseID int64 `json:"fullDatabaseId,string"`
 			CreatedAt  time.Time
 			Author     struct {
 				Login string

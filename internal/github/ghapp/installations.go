@@ -11,45 +11,16 @@ import (
 	"wbbot/internal/github/ghref"
 )
 
-const pageSize = 100
-
-// pages collects a list, up to a number of pages.
-func pages[Item any](most int, fetch func(github.ListOptions) ([]Item, *github.Response, error)) ([]Item, error) {
-	var all []Item
-	options := github.ListOptions{PerPage: pageSize}
-	for range most {
-		items, response, err := fetch(options)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items...)
-		if options.Page = response.NextPage; options.Page == 0 {
-			break
-		}
-	}
-	return all, nil
-}
-
-const everyPage = 10_000
-
-// get reads a reply with fields that go-github's types lack.
-func get[Reply any](ctx context.Context, client *github.Client, path string) (reply Reply, err error) {
-	request, err := client.NewRequest(http.MethodGet, path, nil)
-	if err != nil {
-		return reply, err
-	}
-	_, err = client.Do(ctx, request, &reply)
-	return reply, err
-}
-
 // Access is what an App or an installation may do: "read" or "write" by permission.
 type Access map[string]string
 
 // Description is the App as GitHub shows it.
 type Description struct {
-	Slug, Owner, PageURL string
-	Access               Access
-	Events               []string
+	Slug    string
+	Owner   Account
+	PageURL string `json:"html_url"`
+	Access  Access `json:"permissions"`
+	Events  []string
 }
 
 // Describe asks GitHub about the App.
@@ -58,11 +29,7 @@ func (a *App) Describe(ctx context.Context) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
-	app, err := get[struct {
-		github.App
-		Permissions Access `json:"permissions"`
-	}](ctx, client, "app")
-	return Description{app.GetSlug(), app.GetOwner().GetLogin(), app.GetHTMLURL(), app.Permissions, app.Events}, err
+	return get[Description](ctx, client, "app")
 }
 
 // WebhookURL asks GitHub where it sends the App's events.
@@ -71,14 +38,14 @@ func (a *App) WebhookURL(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	hook, _, err := client.Apps.GetHookConfig(ctx)
-	return hook.GetURL(), err
+	hook, err := get[struct{ URL string }](ctx, client, "app/hook/config")
+	return hook.URL, err
 }
 
 // Installation is the App on one account.
 type Installation struct {
 	ID      int64
-	Account string
+	Account Account
 	Access  Access
 }
 
@@ -88,27 +55,20 @@ func (a *App) Installations(ctx context.Context) ([]Installation, error) {
 	if err != nil {
 		return nil, err
 	}
+	all, err := list(ctx, client, "app/installations", everyPage, plainList[installationJSON])
 	var active []Installation
-	for page := 1; ; page++ {
-		some, err := get[[]installationJSON](ctx, client, fmt.Sprintf("app/installations?per_page=%d&page=%d", pageSize, page))
-		for _, in := range some {
-			if in.SuspendedAt == nil {
-				active = append(active, in.installation())
-			}
-		}
-		if len(some) < pageSize {
-			return active, err
+	for _, in := range all {
+		if in.SuspendedAt == "" {
+			active = append(active, in.installation())
 		}
 	}
+	return active, err
 }
 
-type installationJSON struct {
-	github.Installation
-	Permissions Access `json:"permissions"`
-}
-
-func (in installationJSON) installation() Installation {
-	return Installation{in.GetID(), in.GetAccount().GetLogin(), in.Permissions}
+// Reach makes one call as an installation, to see whether GitHub lets it in.
+func (a *App) Reach(ctx context.Context, installationID int64) error {
+	_, err := get[struct{}](ctx, a.client(a.installation(installationID)), "installation/repositories?per_page=1")
+	return err
 }
 
 // InstallationOn finds the installation that reaches a repository, or fails with [ErrNotInstalled].
@@ -127,23 +87,17 @@ func (a *App) InstallationOn(ctx context.Context, owner, name string) (Installat
 // Installed is a repository that an installation reaches.
 type Installed struct {
 	ghref.Repo
+	Account  Account // the owner
 	PushedAt time.Time
 }
 
 // InstalledRepos lists an installation's repositories, but for the archived ones.
 func (a *App) InstalledRepos(ctx context.Context, installationID int64) ([]Installed, error) {
-	all, err := pages(everyPage, func(o github.ListOptions) ([]*github.Repository, *github.Response, error) {
-		page, response, err := a.client(a.installation(installationID)).Apps.ListRepos(ctx, &o)
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.Repositories, response, nil
-	})
+	all, err := list(ctx, a.client(a.installation(installationID)), "installation/repositories", everyPage, repoPage.items)
 	var repos []Installed
 	for _, r := range all {
-		if !r.GetArchived() {
-			repo := ghref.Repo{ID: r.GetID(), InstallationID: installationID, Owner: r.GetOwner().GetLogin(), Name: r.GetName()}
-			repos = append(repos, Installed{repo, r.GetPushedAt().Time})
+		if !r.Archived {
+			repos = append(repos, Installed{ghref.Repo{ID: r.ID, InstallationID: installationID, Owner: r.Owner.Login, Name: r.Name}, r.Owner, r.PushedAt})
 		}
 	}
 	return repos, err
@@ -155,9 +109,10 @@ func (a *App) ReadToken(ctx context.Context, installationID int64, name string) 
 	if err != nil {
 		return "", err
 	}
-	token, _, err := client.Apps.CreateInstallationToken(ctx, installationID, &github.InstallationTokenOptions{
+	path := fmt.Sprintf("app/installations/%d/access_tokens", installationID)
+	reply, _, err := call[struct{ Token string }](ctx, client, http.MethodPost, path, &github.InstallationTokenOptions{
 		Repositories: []string{name},
 		Permissions:  &github.InstallationPermissions{Contents: new("read")},
 	})
-	return token.GetToken(), err
+	return reply.Token, err
 }

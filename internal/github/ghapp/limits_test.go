@@ -7,9 +7,10 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"testing"
 	"time"
+
+	"wbbot/config"
 )
 
 func TestEveryWayOfSayingSlowDown(t *testing.T) {
@@ -27,6 +28,10 @@ func TestEveryWayOfSayingSlowDown(t *testing.T) {
 		{403, http.Header{"X-Ratelimit-Remaining": {"12"}, "X-Ratelimit-Reset": {reset}}, "You have exceeded a secondary rate limit", time.Minute},
 		{429, nil, "", 2 * time.Minute},
 		{403, nil, "Resource not accessible by integration", 0},
+		{422, nil, `{"message": "Validation Failed", "errors": [{"resource": "PullRequestReview", "code": "abuse", "field": "base"}]}`, 4 * time.Minute},
+		{422, nil, `{"message": "Unprocessable Entity", "errors": ["was submitted too quickly"]}`, 8 * time.Minute},
+		{422, http.Header{"Retry-After": {"9"}}, `{"errors": [{"code": "custom", "message": "was submitted too quickly"}]}`, 9 * time.Second},
+		{422, http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {reset}}, `{"message": "No commits between main and abuse rate limit"}`, 0},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			maps.Copy(w.Header(), c.header)
@@ -49,7 +54,8 @@ func TestEveryWayOfSayingSlowDown(t *testing.T) {
 }
 
 func TestCanCall(t *testing.T) {
-	dotCom, enterprise := &App{web: &url.URL{Host: "github.com"}}, &App{web: &url.URL{Host: "github.example.com"}}
+	at := func(address string) *App { return &App{settings: config.GitHub{URL: address}} }
+	dotCom, enterprise := at("https://github.com"), at("https://github.example.com")
 	for address, want := range map[string]string{
 		"https://bot.example.com": "true true",
 		"http://localhost:8080":   "false false",
@@ -57,7 +63,7 @@ func TestCanCall(t *testing.T) {
 		"http://192.168.1.5":      "false true",
 		"https://buildbox":        "false true",
 	} {
-		if got := fmt.Sprint(dotCom.CanCall(address), enterprise.CanCall(address)); got != want {
+		if got := fmt.Sprint(dotCom.CanCall(address), enterprise.CanCall(address)); got != want || at("https://acme.ghe.com").CanCall(address) != dotCom.CanCall(address) {
 			t.Errorf("%s: got %s", address, got)
 		}
 	}

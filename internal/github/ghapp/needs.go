@@ -22,6 +22,9 @@ var NeededAccess = Access{
 // NeededEvents are those that the App must subscribe to. GitHub sends the ones about checks and installations unasked.
 var NeededEvents = []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push"}
 
+// OptionalEvents tell of renames. Without them, a new name is learned from the next delivery or the daily sync.
+var OptionalEvents = []string{"installation_target", "repository"}
+
 // Lacks lists the needed permissions that a does not give, as "name: level".
 func (a Access) Lacks() (lacking []string) {
 	for _, name := range slices.Sorted(maps.Keys(NeededAccess)) {
@@ -44,5 +47,5 @@ func (a *App) CanCall(address string) bool {
 	local := host == "localhost" || strings.HasSuffix(host, ".localhost") || ip.IsLoopback() || ip.IsUnspecified()
 	private := ip.IsPrivate() || ip.IsLinkLocalUnicast() || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal") ||
 		notIP != nil && !strings.Contains(host, ".")
-	return !local && (!private || a.web.Host != "github.com")
+	return !local && (!private || !a.settings.IsCloud())
 }

@@ -3,6 +3,7 @@ package ghapp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/google/go-github/v62/github"
@@ -32,28 +33,20 @@ func asPerson(err error) error {
 
 // Login is the person's name.
 func (p Person) Login(ctx context.Context) (string, error) {
-	user, _, err := p.client.Users.Get(ctx, "")
-	return user.GetLogin(), asPerson(err)
+	user, err := get[Account](ctx, p.client, "user")
+	return user.Login, asPerson(err)
 }
 
 // RepoIDs lists the App's repositories to which the person was given access.
 func (p Person) RepoIDs(ctx context.Context) (ids []int64, err error) {
-	installations, err := pages(everyPage, func(o github.ListOptions) ([]*github.Installation, *github.Response, error) {
-		return p.client.Apps.ListUserInstallations(ctx, &o)
-	})
+	installations, err := list(ctx, p.client, "user/installations", everyPage, installationPage.items)
 	for _, installation := range installations {
-		repos, err := pages(everyPage, func(o github.ListOptions) ([]*github.Repository, *github.Response, error) {
-			page, response, err := p.client.Apps.ListUserRepos(ctx, installation.GetID(), &o)
-			if err != nil {
-				return nil, nil, err
-			}
-			return page.Repositories, response, nil
-		})
+		repos, err := list(ctx, p.client, fmt.Sprintf("user/installations/%d/repositories", installation.ID), everyPage, repoPage.items)
 		if err != nil && !IsRefusal(err) { // one suspended installation hides no other
 			return nil, asPerson(err)
 		}
 		for _, repo := range repos {
-			ids = append(ids, repo.GetID())
+			ids = append(ids, repo.ID)
 		}
 	}
 	return ids, asPerson(err)
@@ -61,9 +54,9 @@ func (p Person) RepoIDs(ctx context.Context) (ids []int64, err error) {
 
 // CanRead also covers repositories that anyone can read, which [Person.RepoIDs] leaves out.
 func (p Person) CanRead(ctx context.Context, repo ghref.Repo) (bool, error) {
-	found, _, err := p.client.Repositories.Get(ctx, repo.Owner, repo.Name)
+	found, err := get[repoJSON](ctx, p.client, "repos/"+repo.FullName())
 	if IsRefusal(err) {
 		return false, nil
 	}
-	return err == nil && found.GetID() == repo.ID, asPerson(err)
+	return err == nil && found.ID == repo.ID, asPerson(err)
 }

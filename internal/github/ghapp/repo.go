@@ -38,15 +38,15 @@ func (r Repo) Git() gitops.Remote {
 
 // Current returns the repository under the name that it has now, and its default branch.
 func (r Repo) Current(ctx context.Context) (current Repo, defaultBranch string, err error) {
-	found, _, err := r.client().Repositories.Get(ctx, r.Owner, r.Name)
+	found, err := get[repoJSON](ctx, r.client(), r.path(""))
 	if err != nil {
 		return r, "", err
 	}
-	if r.ID != 0 && found.GetID() != r.ID {
+	if r.ID != 0 && found.ID != r.ID {
 		return r, "", fmt.Errorf("%s is now another repository: %w", r.FullName(), ErrNotInstalled)
 	}
-	r.ID, r.Owner, r.Name = found.GetID(), found.GetOwner().GetLogin(), found.GetName()
-	return r, found.GetDefaultBranch(), nil
+	r.ID, r.Owner, r.Name = found.ID, found.Owner.Login, found.Name
+	return r, found.DefaultBranch, nil
 }
 
 // Role asks what a person may do in the repository right now.

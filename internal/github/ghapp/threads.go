@@ -2,6 +2,9 @@ package ghapp
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -34,33 +37,32 @@ type Pull struct {
 // Subject fetches a thread.
 func (r Repo) Subject(ctx context.Context, number int, isPull bool) (Subject, error) {
 	if isPull {
-		pull, _, err := r.client().PullRequests.Get(ctx, r.Owner, r.Name, number)
-		return pullSubject(pull), err
+		pull, err := get[pullJSON](ctx, r.client(), r.path(fmt.Sprint("/pulls/", number)))
+		return pull.subject(), err
 	}
-	issue, _, err := r.client().Issues.Get(ctx, r.Owner, r.Name, number)
-	return Subject{
-		Number: number, Title: issue.GetTitle(), Body: issue.GetBody(), Author: issue.GetUser().GetLogin(),
-		Open: issue.GetState() == "open", CreatedAt: issue.GetCreatedAt().Time, Comments: issue.GetComments(),
-	}, err
+	issue, err := get[threadJSON](ctx, r.client(), r.path(fmt.Sprint("/issues/", number)))
+	return issue.subject(), err
 }
 
-func pullSubject(p *github.PullRequest) Subject {
-	head, base := p.GetHead(), p.GetBase()
-	lastPush := head.GetRepo().GetPushedAt().Time
+func (t threadJSON) subject() Subject {
+	return Subject{Number: t.Number, Title: t.Title, Body: t.Body, Author: t.User.Login, Open: t.State == "open", CreatedAt: t.CreatedAt, Comments: t.Comments}
+}
+
+func (p pullJSON) subject() Subject {
+	lastPush := p.Head.Repo.PushedAt
 	if lastPush.IsZero() {
 		// The fork was deleted, so use the pull request's update time instead. The comment being handled has also
 		// moved that time, so step back a little.
-		lastPush = p.GetUpdatedAt().Add(-2 * time.Second)
+		lastPush = p.UpdatedAt.Add(-2 * time.Second)
 	}
-	return Subject{
-		Number: p.GetNumber(), Title: p.GetTitle(), Body: p.GetBody(), Author: p.GetUser().GetLogin(),
-		Open: p.GetState() == "open", CreatedAt: p.GetCreatedAt().Time, Comments: p.GetComments(), ReviewComments: p.GetReviewComments(),
-		Pull: &Pull{
-			Head: head.GetRef(), HeadSHA: head.GetSHA(), Base: base.GetRef(), BaseSHA: base.GetSHA(),
-			DefaultBranch: base.GetRepo().GetDefaultBranch(), Draft: p.GetDraft(), Merged: p.GetMerged(),
-			Fork: head.GetRepo().GetID() != base.GetRepo().GetID(), LastPush: lastPush,
-		},
+	subject := p.threadJSON.subject()
+	subject.ReviewComments = p.ReviewComments
+	subject.Pull = &Pull{
+		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref, BaseSHA: p.Base.SHA,
+		DefaultBranch: p.Base.Repo.DefaultBranch, Draft: p.Draft, Merged: p.Merged,
+		Fork: p.Head.Repo.ID != p.Base.Repo.ID, LastPush: lastPush,
 	}
+	return subject
 }
 
 // ChangedPaths lists a pull request's files, under old and new names. GitHub stops at 3,000.
@@ -79,11 +81,11 @@ func (r Repo) ChangedPaths(ctx context.Context, number int) ([]string, error) {
 
 // OpenPullFrom returns the number of an open pull request from a branch of the repository, or 0.
 func (r Repo) OpenPullFrom(ctx context.Context, branch string) (int, error) {
-	pulls, _, err := r.client().PullRequests.List(ctx, r.Owner, r.Name, &github.PullRequestListOptions{State: "open", Head: r.Owner + ":" + branch})
+	pulls, err := get[[]numberJSON](ctx, r.client(), r.path("/pulls?state=open&head="+url.QueryEscape(r.Owner+":"+branch)))
 	if len(pulls) == 0 {
 		return 0, err
 	}
-	return pulls[0].GetNumber(), nil
+	return pulls[0].Number, nil
 }
 
 // Proposal is a pull request to open.
@@ -92,23 +94,23 @@ type Proposal struct{ Head, Base, Title, Body string }
 // Propose opens a draft pull request, or a plain one where the plan has no drafts.
 func (r Repo) Propose(ctx context.Context, p Proposal) (int, error) {
 	wanted := &github.NewPullRequest{Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: &p.Body, Draft: new(true)}
-	pull, _, err := r.client().PullRequests.Create(ctx, r.Owner, r.Name, wanted)
+	pull, _, err := call[numberJSON](ctx, r.client(), http.MethodPost, r.path("/pulls"), wanted)
 	if IsInvalid(err) && strings.Contains(strings.ToLower(Message(err)), "draft") {
 		wanted.Draft = nil
-		pull, _, err = r.client().PullRequests.Create(ctx, r.Owner, r.Name, wanted)
+		pull, _, err = call[numberJSON](ctx, r.client(), http.MethodPost, r.path("/pulls"), wanted)
 	}
-	return pull.GetNumber(), err
+	return pull.Number, err
 }
 
 // OpenIssue opens an issue.
 func (r Repo) OpenIssue(ctx context.Context, title, body string) (int, error) {
-	issue, _, err := r.client().Issues.Create(ctx, r.Owner, r.Name, &github.IssueRequest{Title: &title, Body: &body})
-	return issue.GetNumber(), err
+	issue, _, err := call[numberJSON](ctx, r.client(), http.MethodPost, r.path("/issues"), &github.IssueRequest{Title: &title, Body: &body})
+	return issue.Number, err
 }
 
 // Reopen opens a closed issue again.
 func (r Repo) Reopen(ctx context.Context, number int) error {
-	_, _, err := r.client().Issues.Edit(ctx, r.Owner, r.Name, number, &github.IssueRequest{State: new("open")})
+	_, _, err := call[struct{}](ctx, r.client(), http.MethodPatch, r.path(fmt.Sprint("/issues/", number)), &github.IssueRequest{State: new("open")})
 	return err
 }
 
@@ -118,12 +120,10 @@ func (r Repo) FindIssue(ctx context.Context, marker string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	issues, err := pages(10, func(o github.ListOptions) ([]*github.Issue, *github.Response, error) {
-		return r.client().Issues.ListByRepo(ctx, r.Owner, r.Name, &github.IssueListByRepoOptions{State: "all", Creator: bot, ListOptions: o})
-	})
+	issues, err := list(ctx, r.client(), r.path("/issues?state=all&creator="+url.QueryEscape(bot)), 10, plainList[threadJSON])
 	for _, issue := range issues {
-		if !issue.IsPullRequest() && issue.GetUser().GetLogin() == bot && strings.HasSuffix(issue.GetBody(), marker) {
-			return issue.GetNumber(), nil
+		if issue.PullRequest == nil && issue.User.Login == bot && strings.HasSuffix(issue.Body, marker) {
+			return issue.Number, nil
 		}
 	}
 	return 0, err

@@ -89,4 +89,10 @@ func (a *App) isAPI(request *http.Request) bool {
 	return strings.HasPrefix(address, a.api.String()) || address == a.graphQLURL()
 }
 
-func (a *App) graphQLURL() string { return strings.TrimSuffix(a.api.String(), "v3/") + "graphql" }
+// graphQLURL is beside Enterprise Server's /api/v3, and under any other root.
+func (a *App) graphQLURL() string {
+	if host, isServer := strings.CutSuffix(a.api.String(), "/api/v3/"); isServer {
+		return host + "/api/graphql"
+	}
+	return a.api.String() + "graphql"
+}

@@ -3,7 +3,6 @@ package apps
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -48,6 +47,7 @@ func (g Grants) JSON() *github.InstallationPermissions {
 // Settings is what the App's owner can change.
 type Settings struct {
 	Name         string
+	Public       bool // other accounts can install the App, and sign in through it
 	Grants       Grants
 	Events       []string
 	CallbackURLs []string
@@ -58,6 +58,7 @@ type Settings struct {
 func DefaultSettings() Settings {
 	return Settings{
 		Name:   Slug,
+		Public: true,
 		Grants: Grants{Metadata: Read, Contents: Write, Issues: Write, PullRequests: Write, Checks: Write, Actions: Read},
 		Events: []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push"},
 	}
@@ -65,6 +66,11 @@ func DefaultSettings() Settings {
 
 // Receives reports whether the App is sent an event. Some come without a subscription.
 func (s Settings) Receives(event string) bool {
-	return slices.Contains(s.Events, event) || strings.HasPrefix(event, "installation") ||
-		event == "check_run" && s.Grants.Allow(Checks, Write)
+	return slices.Contains(s.Events, event) || AlwaysSent(event) ||
+		(event == "check_run" || event == "check_suite") && s.Grants.Allow(Checks, Write)
+}
+
+// AlwaysSent reports whether an event is one of the two about an installation itself, which every App gets.
+func AlwaysSent(event string) bool {
+	return event == "installation" || event == "installation_repositories"
 }

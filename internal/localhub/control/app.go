@@ -38,12 +38,22 @@ func (h *Hub) UninstallApp(owner string) {
 	var removed []*github.Repository
 	for _, r := range h.state.Repos {
 		if r.Installation == in {
-			r.Installation, removed = nil, append(removed, r.JSON())
+			r.Installation, removed = nil, append(removed, r.BriefJSON())
 		}
 	}
 	h.state.Installations = state.Where(h.state.Installations, func(other *state.Installation) bool { return other != in })
 	maps.DeleteFunc(h.state.Tokens, func(_ string, t *state.Token) bool { return t.Installation == in })
 	h.state.Emit("installation", in, owner, state.Event{Action: "deleted", Repositories: removed})
+}
+
+// SuspendApp suspends the App's installation on an account, which ends its tokens there.
+func (h *Hub) SuspendApp(owner string) {
+	defer h.lock()()
+	if in := h.state.InstallationOf(owner); in != nil {
+		in.SuspendedAt = h.state.Now()
+		maps.DeleteFunc(h.state.Tokens, func(_ string, t *state.Token) bool { return t.Installation == in })
+		h.state.Emit("installation", in, owner, state.Event{Action: "suspend"})
+	}
 }
 
 // InstallationID is 0 where the App is not installed.
@@ -66,6 +76,12 @@ func (h *Hub) SetPermission(name, level string) {
 	for _, in := range h.state.Installations {
 		h.state.Emit("installation", in, in.Owner, state.Event{Action: "new_permissions_accepted"})
 	}
+}
+
+// SetAppPublic says whether accounts other than the App's owner can install it and sign in. It starts public.
+func (h *Hub) SetAppPublic(public bool) {
+	defer h.lock()()
+	h.state.Settings.Public = public
 }
 
 // SetEvents replaces the events that the App subscribes to.

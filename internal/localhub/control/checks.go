@@ -71,3 +71,18 @@ func (r *Repo) Rerun(check int64, user string) error {
 	}
 	return err
 }
+
+// RerunAll presses "Re-run all checks" on the App's checks of a commit, as a person.
+func (r *Repo) RerunAll(commit, user string) error {
+	defer r.lock()()
+	first := state.Find(r.state.Checks, func(c *state.Check) bool { return c.ByApp() && c.HeadSHA == commit })
+	if first == nil {
+		return fmt.Errorf("the App has no check on %s", commit)
+	}
+	check := r.state.CheckJSON(first) // a suite has no state of its own here, so it borrows that check's ID
+	check.App.Events = nil            // the schema's list of them is out of date
+	r.state.Emit("check_suite", user, state.Event{Action: "rerequested", Suite: &github.CheckSuite{
+		ID: check.ID, HeadSHA: &commit, App: check.App, PullRequests: check.PullRequests,
+	}})
+	return nil
+}

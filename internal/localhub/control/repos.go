@@ -18,6 +18,12 @@ func (h *Hub) CreateRepo(fullName string, files gitcli.Files) (*Repo, error) {
 	}))
 }
 
+// CreateEmptyRepo is CreateRepo without the commit.
+func (h *Hub) CreateEmptyRepo(fullName string) (*Repo, error) {
+	defer h.lock()()
+	return repoHandle(h.state.AddRepo(fullName, nil, func(*state.Repo) error { return nil }))
+}
+
 // ImportRepo makes "owner/name" with its default branch at rev of the checkout in dir,
 // and installs the App on it. Commits keep their IDs, and dir is only read.
 func (h *Hub) ImportRepo(fullName, dir, rev string) (*Repo, error) {
@@ -50,6 +56,15 @@ func (r *Repo) SetPublic(public bool) {
 	r.state.Hub.Notify()
 }
 
+// SetProperty sets one of the organization's custom properties, of the kind that holds a list.
+func (r *Repo) SetProperty(name string, values ...string) {
+	defer r.lock()()
+	if r.state.Properties == nil {
+		r.state.Properties = map[string][]string{}
+	}
+	r.state.Properties[name] = slices.Clone(values)
+}
+
 // ID is the repository's numeric ID.
 func (r *Repo) ID() int64 { return r.state.ID }
 
@@ -65,18 +80,18 @@ func (r *Repo) CloneURL() string { return r.state.CloneURL() }
 // Rename gives the repository another name. The old one redirects until a new repository takes it. Dir moves.
 func (r *Repo) Rename(name string) error {
 	defer r.lock()()
-	changes := &github.EditChange{Repo: &github.EditRepo{Name: &github.RepoName{From: new(r.state.Name)}}}
+	changes := github.EditChange{Repo: &github.EditRepo{Name: &github.RepoName{From: new(r.state.Name)}}}
 	if err := r.state.MoveTo(r.state.Owner + "/" + name); err != nil {
 		return err
 	}
-	r.state.Emit("repository", r.state.Owner, state.Event{Action: "renamed", Changes: changes})
+	r.state.Emit("repository", r.state.Owner, state.Event{Action: "renamed", Changes: &state.Changes{EditChange: changes}})
 	return nil
 }
 
 // Transfer is Rename to another account. The repository leaves its installation, if it has one, and joins that account's.
 func (r *Repo) Transfer(owner string) error {
 	defer r.lock()()
-	changes := &github.EditChange{Owner: &github.EditOwner{OwnerInfo: &github.OwnerInfo{User: r.state.Hub.UserJSON(r.state.Owner)}}}
+	changes := github.EditChange{Owner: &github.EditOwner{OwnerInfo: &github.OwnerInfo{User: r.state.Hub.UserJSON(r.state.Owner)}}}
 	if _, _, err := r.state.Hub.SplitFreeName(owner + "/" + r.state.Name); err != nil {
 		return err
 	}
@@ -87,15 +102,9 @@ func (r *Repo) Transfer(owner string) error {
 		r.state.Install()
 	}
 	if err == nil {
-		r.state.Emit("repository", r.state.Owner, state.Event{Action: "transferred", Changes: changes})
+		r.state.Emit("repository", r.state.Owner, state.Event{Action: "transferred", Changes: &state.Changes{EditChange: changes}})
 	}
 	return err
-}
-
-// SetUserType overrides an account's type, which is "Bot" for a login that ends in [bot], else "User".
-func (h *Hub) SetUserType(login, kind string) {
-	defer h.lock()()
-	h.state.Account(login).Kind = kind
 }
 
 // Grant sets a person's role.

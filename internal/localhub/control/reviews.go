@@ -7,6 +7,7 @@ import (
 )
 
 // Review submits a person's review of the head. An inline comment needs its Path, Line and Body.
+// Its CreatedAt, if set, is when it was drafted.
 func (t *Thread) Review(user, body string, inline ...state.Comment) (state.Review, error) {
 	defer t.lock()()
 	r, err := t.state.AddReview(state.Review{User: user, Body: body, State: state.ReviewStates["COMMENT"], CommitID: t.state.Info.HeadSHA}, inline)

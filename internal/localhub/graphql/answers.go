@@ -66,7 +66,7 @@ type threadNode struct {
 
 type commentNode struct {
 	ID              string    `json:"id"`
-	DatabaseID      int64     `json:"databaseId"`
+	DatabaseID      int64     `json:"fullDatabaseId,string"`
 	Body            string    `json:"body"`
 	CreatedAt       string    `json:"createdAt"`
 	IsMinimized     bool      `json:"isMinimized"`

@@ -35,7 +35,7 @@ func isWrite(req *http.Request) bool {
 	if req.Method == http.MethodGet || req.Method == http.MethodHead {
 		return false
 	}
-	if req.URL.Path == "/api/graphql" {
+	if req.URL.Path == graphQLPath {
 		var input struct{ Query string }
 		return json.Unmarshal(peekBody(req), &input) == nil && strings.HasPrefix(strings.TrimSpace(input.Query), "mutation")
 	}

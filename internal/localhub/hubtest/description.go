@@ -13,14 +13,16 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// A description is GitHub's, parsed piece by piece as requests need it: the whole has over
-// ten megabytes, which would take each test binary many seconds under the race detector.
+// A description is GitHub's, of its REST API or of its webhooks. It is parsed piece by piece as requests need it:
+// the whole has many megabytes, which would take each test binary many seconds under the race detector.
 type description struct {
 	routes     []route
+	events     map[string]gjson.Result // by name and action, as in "check-run-created"
 	components map[string]gjson.Result // by reference
 
 	mu         sync.Mutex
-	operations map[string]*operation // by method and template
+	operations map[string]*operation     // by method and template
+	payloads   map[string]*payloadSchema // by the key of events
 	schemas    map[schemaKey]*openapi3.Schema
 }
 
@@ -52,17 +54,23 @@ func load(path string) (*description, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &description{components: map[string]gjson.Result{}, operations: map[string]*operation{}, schemas: map[schemaKey]*openapi3.Schema{}}
+	d := &description{
+		payloads: map[string]*payloadSchema{}, events: map[string]gjson.Result{}, components: map[string]gjson.Result{},
+		operations: map[string]*operation{}, schemas: map[schemaKey]*openapi3.Schema{},
+	}
 	document := gjson.Parse(string(data)).Map()
 	for template, methods := range document["paths"].ForEach {
 		d.routes = append(d.routes, route{template.Str, strings.Split(template.Str, "/"), methods})
+	}
+	for name, methods := range document["webhooks"].ForEach {
+		d.events[name.Str] = methods
 	}
 	for kind, members := range document["components"].ForEach {
 		for name, member := range members.ForEach {
 			d.components["#/components/"+kind.Str+"/"+name.Str] = member
 		}
 	}
-	if len(d.routes) == 0 {
+	if len(d.routes)+len(d.events) == 0 {
 		return nil, fmt.Errorf("%s is no OpenAPI description", path)
 	}
 	return d, nil

@@ -3,6 +3,7 @@ package hubtest
 import (
 	"cmp"
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -31,6 +32,10 @@ type Fault struct {
 	Status  int
 	Header  http.Header
 	Message string
+	// Body, if set, is the answer's whole body, in place of an error with Message.
+	Body string
+	// DeclinePush, if set, is the reason for which git declines a push.
+	DeclinePush string
 	// LoseReply drops the connection in place of the answer.
 	LoseReply bool
 	// Before and After run before and after the request is performed, both before the answer is sent.
@@ -104,11 +109,18 @@ func (h *Hub) withFaults(next http.Handler) http.Handler {
 			}
 			maps.Copy(w.Header(), fault.Header)
 		}}
-		if fault.Status != 0 {
+		switch {
+		case fault.DeclinePush != "":
+			declinePush(hooked, req, fault.DeclinePush)
+		case fault.Body != "":
+			w.Header().Set("Content-Type", "application/json; charset=utf-8")
+			hooked.WriteHeader(fault.Status)
+			_, _ = io.WriteString(w, fault.Body)
+		case fault.Status != 0:
 			h.refuse(hooked, fault.Status, cmp.Or(fault.Message, http.StatusText(fault.Status)), "https://docs.github.com/rest")
-			return
+		default:
+			next.ServeHTTP(hooked, req)
 		}
-		next.ServeHTTP(hooked, req)
 	})
 }
 

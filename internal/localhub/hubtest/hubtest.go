@@ -2,14 +2,13 @@
 // around it: injected faults, a log of requests, GitHub's limit on writes, and git servers that
 // support less than GitHub's. None of this is linked into the wbbot binary.
 //
-// Where DescriptionVariable is set, every REST request and answer is also checked against GitHub's
-// own OpenAPI description, so that neither the code under test nor the stand-in can drift from
-// GitHub unnoticed.
+// Where their variables are set, what passes through the hub is also checked against GitHub's own
+// schemas: REST requests and answers, GraphQL documents and answers, and webhook payloads. So
+// neither the code under test nor the stand-in can drift from GitHub unnoticed.
 package hubtest
 
 import (
 	"net/http"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -18,12 +17,10 @@ import (
 	"wbbot/internal/localhub/state"
 )
 
-const apiRoot = state.APIRoot
-
-// DescriptionVariable names the path of generated/api.github.com.json from the npm package @octokit/openapi.
-const DescriptionVariable = "WBBOT_TEST_GITHUB_OPENAPI"
-
-var sharedDescription = sync.OnceValues(func() (*description, error) { return load(os.Getenv(DescriptionVariable)) })
+const (
+	apiRoot     = state.APIRoot
+	graphQLPath = "/api/graphql"
+)
 
 // Options configure a Hub.
 type Options struct {
@@ -35,10 +32,13 @@ type Options struct {
 	NoBlobWants bool
 	// WriteBudget limits each installation to 80 writes a minute and 500 an hour.
 	WriteBudget bool
-	// Observe sees each REST request with its answer, before that is sent. It does not see a request that a Fault answers.
+	// Observe sees each REST or GraphQL request with its answer, before that is sent. It does not see a request that a Fault answers.
 	Observe func(Exchange)
-	// Unchecked turns off the check against GitHub's OpenAPI description.
+	// Unchecked turns off the checks against GitHub's schemas.
 	Unchecked bool
+	// EveryField adds to each REST answer every field that GitHub's description allows, with made-up values.
+	// It skips the test if there is no description.
+	EveryField bool
 }
 
 // Hub is a localhub with faults and a log of requests.
@@ -63,8 +63,8 @@ func New(t testing.TB, options Options) *Hub {
 		h.clock = time.Now
 	}
 	var validate func(Exchange)
-	if os.Getenv(DescriptionVariable) != "" && !options.Unchecked {
-		validate = validator(t)
+	if !options.Unchecked {
+		validate = h.validator(t)
 	}
 	hub, err := localhub.Start(localhub.Options{Dir: dir, Now: h.clock, Middleware: func(hub *localhub.Hub, next http.Handler) http.Handler {
 		h.Hub = hub
@@ -77,7 +77,11 @@ func New(t testing.TB, options Options) *Hub {
 		if options.WriteBudget {
 			next = h.withWriteBudget(next)
 		}
-		return h.withFaults(observed(options.Observe, observed(validate, next)))
+		next = observed(validate, next)
+		if options.EveryField {
+			next = withEveryField(restDescription.need(t), next)
+		}
+		return h.withFaults(observed(options.Observe, next))
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -88,24 +92,4 @@ func New(t testing.TB, options Options) *Hub {
 		}
 	})
 	return h
-}
-
-// validator reports at the test's end, since a request may still be in flight after it.
-func validator(t testing.TB) func(Exchange) {
-	t.Helper()
-	d, err := sharedDescription()
-	if err != nil {
-		t.Fatalf("%s: %v", DescriptionVariable, err)
-	}
-	var mismatches sync.Map
-	t.Cleanup(func() {
-		for mismatch := range mismatches.Range {
-			t.Errorf("against GitHub's OpenAPI description: %s", mismatch)
-		}
-	})
-	return func(e Exchange) {
-		if err := d.check(e); err != nil {
-			mismatches.Store(err.Error(), true)
-		}
-	}
 }

@@ -4,27 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
-	"wbbot/internal/testenv"
+	"wbbot/internal/localhub"
 )
 
-func needDescription(t *testing.T) *description {
-	t.Helper()
-	if os.Getenv(DescriptionVariable) == "" {
-		testenv.Missing(t, DescriptionVariable+" does not name GitHub's OpenAPI description")
-	}
-	d, err := sharedDescription()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return d
-}
-
 func TestMismatchesAreCaught(t *testing.T) {
-	d := needDescription(t)
+	d := restDescription.need(t)
 	const repo = "/repos/acme/app"
 	const comments, body = "POST " + repo + "/issues/1/comments", `{"body": "Hello"}`
 	for _, tc := range []struct {
@@ -55,9 +42,7 @@ func TestMismatchesAreCaught(t *testing.T) {
 			Method: method, Path: path, Query: query, Body: []byte(tc.body),
 			Status: tc.status, AnswerType: "application/json", Answer: []byte(tc.answer),
 		})
-		if (err == nil) != (tc.want == "") || err != nil && !strings.Contains(err.Error(), tc.want) {
-			t.Errorf("%s %s answered by %s: got %v, want %q", tc.request, tc.body, tc.answer, err, tc.want)
-		}
+		expectMismatch(t, tc.request+" "+tc.body+" answered by "+tc.answer, err, tc.want)
 	}
 }
 
@@ -71,17 +56,88 @@ func (r *recorder) Errorf(format string, args ...any) {
 }
 
 func TestAMismatchFailsTheTest(t *testing.T) {
-	needDescription(t)
-	var inner recorder
-	t.Run("with a wrong request", func(t *testing.T) {
-		inner.T = t
-		response, err := http.Get(New(&inner, Options{}).APIURL() + "/users/acme?verbose=1")
+	restDescription.need(t)
+	graphQLSchema.need(t)
+	webhookDescription.need(t)
+	ask := func(t *testing.T, address, body string) {
+		response, err := http.Post(address, "application/json", strings.NewReader(body))
 		if err != nil {
 			t.Fatal(err)
 		}
 		response.Body.Close()
-	})
-	if len(inner.failures) != 1 || !strings.Contains(inner.failures[0], `"verbose"`) {
-		t.Errorf("got %q", inner.failures)
+	}
+	for want, misuse := range map[string]func(*testing.T, *Hub){
+		`"verbose"`:  func(t *testing.T, h *Hub) { ask(t, h.APIURL()+"/app/installations/1/access_tokens?verbose=1", "") },
+		`"nickname"`: func(t *testing.T, h *Hub) { ask(t, h.URL()+graphQLPath, `{"query": "{ viewer { nickname } }"}`) },
+		"the event issues opened": func(t *testing.T, h *Hub) {
+			repo, err := h.CreateEmptyRepo("acme/app")
+			if err != nil {
+				t.Fatal(err)
+			}
+			repo.SetAssociation("octocat", "FRIEND")
+			repo.OpenIssue("octocat", "Hello", "")
+		},
+	} {
+		var inner recorder
+		t.Run(want, func(t *testing.T) {
+			inner.T = t
+			misuse(t, New(&inner, Options{}))
+		})
+		if len(inner.failures) != 1 || !strings.Contains(inner.failures[0], want) {
+			t.Errorf("got %q, want %s", inner.failures, want)
+		}
+	}
+}
+
+func expectMismatch(t *testing.T, input string, err error, want string) {
+	t.Helper()
+	if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		t.Errorf("%s: got %v, want %q", input, err, want)
+	}
+}
+
+func TestGraphQLMismatchesAreCaught(t *testing.T) {
+	t.Parallel()
+	g := graphQLSchema.need(t)
+	const fold = `mutation($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { minimizedComment { isMinimized } } }`
+	const lines = `{ repository(owner: "a", name: "b") { pullRequest(number: 1) { reviewThreads(first: 1) { nodes { line diffSide } } } } }`
+	folded := func(answer string) string { return `{"minimizeComment": {"minimizedComment": ` + answer + `}}` }
+	thread := func(answer string) string {
+		return `{"repository": {"pullRequest": {"reviewThreads": {"nodes": [` + answer + `]}}}}`
+	}
+	for _, tc := range []struct{ query, variables, data, want string }{
+		{fold, `{"id": "IC_1"}`, folded(`{"isMinimized": true}`), ""},
+		{lines, `{}`, thread(`{"line": null, "diffSide": "LEFT"}`), ""},
+		{fold, `{}`, `null`, "must be defined"},
+		{fold[:40], `{}`, `null`, "Expected"},
+		{strings.Replace(fold, "OUTDATED", "OLD", 1), `{"id": "IC_1"}`, `null`, `"OLD" does not exist`},
+		{strings.Replace(lines, "line", "row", 1), `{}`, `null`, `Cannot query field "row"`},
+		{strings.Replace(lines, "line", "comments(first: 1) { nodes { databaseId } }", 1), `{}`, `null`, "databaseId: it is deprecated"},
+		{fold, `{"id": "IC_1"}`, folded(`{}`), "isMinimized: the answer lacks it"},
+		{fold, `{"id": "IC_1"}`, folded(`{"isMinimized": null}`), "null is no Boolean!"},
+		{lines, `{}`, thread(`{"line": "3", "diffSide": "LEFT"}`), `"3" is no Int`},
+		{lines, `{}`, thread(`{"line": 3, "diffSide": "left"}`), "is no DiffSide!"},
+	} {
+		err := g.check(graphExchange{fmt.Sprintf(`{"query": %q, "variables": %s}`, tc.query, tc.variables), `{"data": ` + tc.data + `}`})
+		expectMismatch(t, tc.query+" answered by "+tc.data, err, tc.want)
+	}
+}
+
+func TestPayloadMismatchesAreCaught(t *testing.T) {
+	t.Parallel()
+	d := webhookDescription.need(t)
+	const payload = `{"action": "rerequested", "check_suite": {"id": 1, "head_sha": "abc", "status": "queued"}, "repository": {}, "sender": {}}`
+	for _, tc := range []struct{ action, old, wrong, want string }{
+		{"rerequested", "", "", ""},
+		{"restarted", "", "", "no such event"},
+		{"completed", "", "", "at /action"},
+		{"rerequested", `"head_sha"`, `"commit"`, `"commit" is unsupported`},
+		{"rerequested", `1`, `"1"`, "at /check_suite/id"},
+		{"rerequested", `"abc"`, `null`, "at /check_suite/head_sha"},
+		{"rerequested", `queued`, `stuck`, "at /check_suite/status"},
+		{"rerequested", `, "sender": {}`, ``, `lacks "sender"`},
+	} {
+		sent := strings.Replace(payload, tc.old, tc.wrong, 1)
+		expectMismatch(t, sent, d.checkDelivery(localhub.Delivery{Event: "check_suite", Action: tc.action, Payload: []byte(sent)}), tc.want)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Exchange is a REST request and its answer.
+// Exchange is a REST or GraphQL request and its answer.
 type Exchange struct {
 	Method string
 	Path   string // escaped, without /api/v3
@@ -22,13 +22,13 @@ type Exchange struct {
 	Answer     []byte
 }
 
-// observed shows each REST exchange to observe, which may be nil, before the answer is sent.
+// observed shows each exchange to observe, which may be nil, before the answer is sent.
 func observed(observe func(Exchange), next http.Handler) http.Handler {
 	if observe == nil {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if !strings.HasPrefix(req.URL.Path, apiRoot+"/") {
+		if !strings.HasPrefix(req.URL.Path, apiRoot+"/") && req.URL.Path != graphQLPath {
 			next.ServeHTTP(w, req)
 			return
 		}

@@ -19,6 +19,7 @@ import (
 
 type manifest struct {
 	Name, URL    string
+	Public       bool
 	Hook         struct{ URL string } `json:"hook_attributes"`
 	RedirectURL  string               `json:"redirect_url"`
 	CallbackURLs []string             `json:"callback_urls"`
@@ -35,11 +36,12 @@ type pendingApp struct {
 }
 
 // eventNeeds gives the permissions, one of which an App needs to subscribe to an event.
-// The events of installations are absent: they always come, and GitHub refuses a manifest that names them.
+// Those of apps.AlwaysSent are absent: they always come, and GitHub refuses a manifest that names them.
 var eventNeeds = map[string][]apps.Permission{
 	"check_run": {apps.Checks}, "check_suite": {apps.Checks}, "issue_comment": {apps.Issues, apps.PullRequests}, "issues": {apps.Issues},
 	"pull_request": {apps.PullRequests}, "pull_request_review": {apps.PullRequests}, "pull_request_review_comment": {apps.PullRequests},
 	"pull_request_review_thread": {apps.PullRequests}, "push": {apps.Contents}, "repository": {apps.Metadata},
+	"installation_target": {apps.Metadata},
 }
 
 func parseManifest(text string) (manifest, error) {
@@ -70,11 +72,12 @@ func (p codes) registerApp(c *endpoint.Call) endpoint.Reply {
 	case !fields.Has("confirm"):
 		return form{Title: "Create GitHub App " + m.Name, Button: "Create GitHub App", Action: c.URL.Path, Hidden: fields}.reply(http.StatusOK)
 	}
+	login := cmp.Or(fields.Get("login"), defaultLogin)
 	if org := c.PathValue("org"); org != "" {
-		c.Hub.Account(org).Kind = "Organization"
+		c.Hub.AddMember(org, login)
 	}
 	code := rand.Text()
-	p.manifests[code] = pendingApp{m, cmp.Or(c.PathValue("org"), fields.Get("login"), defaultLogin), c.Hub.Now().Add(time.Hour)}
+	p.manifests[code] = pendingApp{m, cmp.Or(c.PathValue("org"), login), c.Hub.Now().Add(time.Hour)}
 	return redirectWith(m.RedirectURL, "code", code, "state", fields.Get("state"))
 }
 
@@ -87,7 +90,7 @@ func (p codes) convertManifest(c *endpoint.Call) endpoint.Reply {
 		return endpoint.NotFound()
 	}
 	h.App.Owner, h.Outbox.URL = m.owner, m.Hook.URL
-	h.Settings = apps.Settings{Name: cmp.Or(m.Name, apps.Slug), Grants: apps.Grants{}, Events: m.Events, CallbackURLs: m.CallbackURLs, SetupURL: m.SetupURL}
+	h.Settings = apps.Settings{Name: cmp.Or(m.Name, apps.Slug), Public: m.Public, Grants: apps.Grants{}, Events: m.Events, CallbackURLs: m.CallbackURLs, SetupURL: m.SetupURL}
 	maps.Copy(h.Settings.Grants, m.Permissions)
 	h.Notify()
 	return endpoint.Created(struct {
@@ -99,12 +102,24 @@ func (p codes) convertManifest(c *endpoint.Call) endpoint.Reply {
 	}{h.AppJSON(), h.App.ClientID, h.App.ClientSecret, h.App.WebhookSecret, string(h.App.PEM)})
 }
 
-// installApp installs the App on its owner's account, without asking.
+// installApp installs the App on the account with the ID target_id, or else on its owner's, without asking.
 func installApp(c *endpoint.Call) endpoint.Reply {
 	h := c.Hub
-	in := h.InstallationOf(h.App.Owner)
+	target := h.App.Owner
+	if id := c.Query("target_id"); id != "" {
+		target = ""
+		for login, account := range h.Accounts {
+			if fmt.Sprint(account.ID) == id {
+				target = login
+			}
+		}
+	}
+	if target == "" || !h.MayInstall(target) {
+		return pageNotFound()
+	}
+	in := h.InstallationOf(target)
 	if in == nil {
-		in = h.AddInstallation(h.App.Owner, nil)
+		in = h.AddInstallation(target, nil)
 	}
 	if h.Settings.SetupURL == "" {
 		return form{Title: "The App is installed on " + in.Owner}.reply(http.StatusOK)

@@ -41,6 +41,9 @@ func (f form) reply(status int) endpoint.Reply {
 	return endpoint.Raw(status, "text/html; charset=utf-8", page.Bytes())
 }
 
+// pageNotFound is all that GitHub tells someone who may not use a private App.
+func pageNotFound() endpoint.Reply { return form{Title: "Page not found"}.reply(http.StatusNotFound) }
+
 // formFields merges a request's query and its posted form. The form wins where both have a field.
 func formFields(c *endpoint.Call) url.Values {
 	fields, _ := url.ParseQuery(string(c.RawBody) + "&" + c.URL.RawQuery)
@@ -77,6 +80,7 @@ func Register(r endpoint.Router) {
 	r.Route("POST /organizations/{org}/settings/apps/new", p.registerApp)
 	r.Route("GET /apps/"+apps.Slug+"/installations/new", installApp)
 	r.Route("GET /github-apps/"+apps.Slug+"/installations/new", installApp)
+	r.Route("GET /github-apps/"+apps.Slug+"/installations/new/permissions", installApp)
 	r.Route("GET /login/oauth/authorize", p.authorize)
 	r.Route("POST /login/oauth/authorize", p.authorize)
 	r.Route("POST /login/oauth/access_token", p.exchangeCode)

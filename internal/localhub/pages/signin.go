@@ -37,8 +37,11 @@ func (p codes) authorize(c *endpoint.Call) endpoint.Reply {
 		fields.Del("login")
 		return form{Title: "Sign in to " + c.Hub.Settings.Name, Button: "Authorize", Action: c.URL.Path, Hidden: fields}.reply(http.StatusOK)
 	}
-	code := rand.Text()
-	p.signIns[code] = signIn{cmp.Or(fields.Get("login"), defaultLogin), callback, fields.Get("code_challenge"), c.Hub.Now().Add(signInCodeTTL)}
+	login, code := cmp.Or(fields.Get("login"), defaultLogin), rand.Text()
+	if !c.Hub.MayAuthorize(login) {
+		return pageNotFound()
+	}
+	p.signIns[code] = signIn{login, callback, fields.Get("code_challenge"), c.Hub.Now().Add(signInCodeTTL)}
 	return redirectWith(callback, "code", code, "state", fields.Get("state"))
 }
 

@@ -29,12 +29,15 @@ func listInstalledRepos(c *endpoint.Call) endpoint.Reply {
 }
 
 func repoListReply(c *endpoint.Call, repos []*state.Repo) endpoint.Reply {
-	views, links := endpoint.Page(c, repos, func(r *state.Repo) *github.Repository { return repoJSON(c, r) })
-	return endpoint.OK(github.ListRepositories{TotalCount: new(len(repos)), Repositories: views}).WithLinks(links)
+	views, links := endpoint.Page(c, repos, func(r *state.Repo) *state.RepoJSON { return repoJSON(c, r) })
+	return endpoint.OK(struct {
+		Total        int               `json:"total_count"`
+		Repositories []*state.RepoJSON `json:"repositories"`
+	}{len(repos), views}).WithLinks(links)
 }
 
 // repoJSON adds, for a person's token, what that person may do.
-func repoJSON(c *endpoint.Call, r *state.Repo) *github.Repository {
+func repoJSON(c *endpoint.Call, r *state.Repo) *state.RepoJSON {
 	view := r.JSON()
 	if c.Token != nil && c.Token.User != "" {
 		view.Permissions = permissions(r.Role(c.Token.User))
@@ -48,6 +51,9 @@ func createToken(c *endpoint.Call) endpoint.Reply {
 	in := c.Hub.InstallationByID(c.Number("id"))
 	if in == nil {
 		return endpoint.NotFound()
+	}
+	if !in.SuspendedAt.IsZero() {
+		return endpoint.Problem(http.StatusForbidden, "This installation has been suspended")
 	}
 	var input struct {
 		Names       []string    `json:"repositories"`
@@ -70,7 +76,7 @@ func createToken(c *endpoint.Call) endpoint.Reply {
 			return endpoint.Problem(http.StatusUnprocessableEntity,
 				"There is at least one repository that does not exist or is not accessible to the parent installation.")
 		}
-		views = append(views, repo.JSON())
+		views = append(views, repo.JSON().Repository)
 	}
 	granted := c.Hub.Settings.Grants
 	if len(input.Permissions) > 0 {

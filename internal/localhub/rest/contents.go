@@ -18,6 +18,9 @@ import (
 const maxInlineContent = 1 << 20
 
 func getContents(c *endpoint.Call) endpoint.Reply {
+	if len(c.Repo.Tips) == 0 {
+		return endpoint.Problem(http.StatusNotFound, "This repository is empty.")
+	}
 	ref := cmp.Or(c.Query("ref"), state.DefaultBranch)
 	commit, err := c.Repo.Resolve(ref)
 	if err != nil {

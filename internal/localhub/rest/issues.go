@@ -84,7 +84,7 @@ func editThread(c *endpoint.Call, resource string, answer endpoint.Func) endpoin
 	}
 	if changes != (github.EditChange{}) {
 		t.Info.Title, t.Info.Body = input.Title, input.Body
-		t.Emit(apps.BotLogin, state.Event{Action: "edited", Changes: &changes})
+		t.Emit(apps.BotLogin, state.Event{Action: "edited", Changes: &state.Changes{EditChange: changes}})
 	}
 	t.SetClosed(apps.BotLogin, input.State == "closed")
 	return answer(c)

@@ -1,6 +1,8 @@
 package rest
 
 import (
+	"net/http"
+
 	"wbbot/internal/localhub/apps"
 	"wbbot/internal/localhub/endpoint"
 	"wbbot/internal/localhub/state"
@@ -70,9 +72,19 @@ func threadRoutes(r endpoint.Router) {
 	r.Repo("POST", "/pulls/comments/{id}/reactions", onComment(state.ReviewComment, createReaction), apps.PullRequests)
 }
 
+// needsCommits answers as GitHub does for a repository that has no commit yet.
+func needsCommits(e endpoint.Func) endpoint.Func {
+	return func(c *endpoint.Call) endpoint.Reply {
+		if len(c.Repo.Tips) == 0 {
+			return endpoint.Problem(http.StatusConflict, "Git Repository is empty.")
+		}
+		return e(c)
+	}
+}
+
 func codeRoutes(r endpoint.Router) {
 	r.Repo("GET", "/compare/{range...}", compareCommits, apps.Contents)
-	r.Repo("GET", "/commits/{ref...}", getCommit, apps.Contents)
+	r.Repo("GET", "/commits/{ref...}", needsCommits(getCommit), apps.Contents)
 	r.Repo("GET", "/commits/{sha}/branches-where-head", listBranchesAtCommit, apps.Contents)
 	r.Repo("GET", "/contents/{path...}", getContents, apps.Contents)
 	r.Repo("GET", "/rules/branches/{branch...}", listBranchRules, apps.Metadata)
@@ -81,7 +93,7 @@ func codeRoutes(r endpoint.Router) {
 	r.Repo("POST", "/git/trees", createTree, apps.Contents)
 	r.Repo("POST", "/git/commits", createCommit, apps.Contents)
 	r.Repo("GET", "/git/commits/{sha}", getGitCommit, apps.Contents)
-	r.Repo("GET", "/git/ref/{ref...}", getRef, apps.Contents)
+	r.Repo("GET", "/git/ref/{ref...}", needsCommits(getRef), apps.Contents)
 	r.Repo("POST", "/git/refs", createRef, apps.Contents)
 	r.Repo("PATCH", "/git/refs/{ref...}", updateRef, apps.Contents)
 	r.Repo("DELETE", "/git/refs/{ref...}", deleteRef, apps.Contents)

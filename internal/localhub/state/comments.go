@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -79,10 +80,10 @@ func (t *Thread) FindComment(id int64) (*Comment, error) {
 	return nil, fmt.Errorf("%s has no comment %d", t.URL(), id)
 }
 
-// AddComment stores a comment under a new ID and emits its event.
+// AddComment stores a comment under a new ID and emits its event. One that was drafted earlier keeps its CreatedAt.
 func (t *Thread) AddComment(c Comment) *Comment {
 	now := t.Repo.Hub.Now()
-	c.ID, c.CreatedAt, c.UpdatedAt = t.Repo.Hub.NextID(), now, now
+	c.ID, c.CreatedAt, c.UpdatedAt = t.Repo.Hub.NextID(), cmp.Or(c.CreatedAt, now), now
 	t.Comments = append(t.Comments, &c)
 	t.EmitCommentEvent(&c, c.User, Event{Action: "created"})
 	return &c
@@ -90,7 +91,7 @@ func (t *Thread) AddComment(c Comment) *Comment {
 
 // EditComment replaces a comment's body and emits the event.
 func (t *Thread) EditComment(c *Comment, user, body string) {
-	changes := &github.EditChange{Body: &github.EditBody{From: new(c.Body)}}
+	changes := &Changes{EditChange: github.EditChange{Body: &github.EditBody{From: new(c.Body)}}}
 	c.Body, c.UpdatedAt = body, t.Repo.Hub.Now()
 	c.Edits++
 	t.EmitCommentEvent(c, user, Event{Action: "edited", Changes: changes})
@@ -101,7 +102,7 @@ func (t *Thread) EmitCommentEvent(c *Comment, sender string, e Event) {
 	t.Info.UpdatedAt = t.Repo.Hub.Now()
 	e.Comment = t.CommentJSON(c)
 	if c.Kind() == ReviewComment {
-		e.Pull = t.PullJSON()
+		e.Pull = t.reviewedPullJSON()
 	} else {
 		e.Issue = t.IssueJSON()
 	}

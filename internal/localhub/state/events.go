@@ -2,12 +2,12 @@ package state
 
 import (
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
 	"github.com/google/uuid"
 
+	"wbbot/internal/localhub/apps"
 	"wbbot/internal/localhub/webhook"
 )
 
@@ -15,10 +15,11 @@ import (
 type Event struct {
 	Action  string                    `json:"action,omitempty"`
 	Number  int                       `json:"number,omitempty"`
-	Changes *github.EditChange        `json:"changes,omitempty"`
+	Changes *Changes                  `json:"changes,omitempty"`
 	Label   *github.Label             `json:"label,omitempty"`
 	Review  *github.PullRequestReview `json:"review,omitempty"`
 	Check   *github.CheckRun          `json:"check_run,omitempty"`
+	Suite   *github.CheckSuite        `json:"check_suite,omitempty"`
 	Clicked *github.RequestedAction   `json:"requested_action,omitempty"`
 	Issue   *github.Issue             `json:"issue,omitempty"`
 	Pull    *PullJSON                 `json:"pull_request,omitempty"`
@@ -26,19 +27,25 @@ type Event struct {
 	Before  string                    `json:"before,omitempty"`
 	After   string                    `json:"after,omitempty"`
 	*pushFields
+	*renameFields
 
 	Repositories []*github.Repository `json:"repositories,omitempty"`
-	Added        []*github.Repository `json:"repositories_added,omitempty"`
-	Removed      []*github.Repository `json:"repositories_removed,omitempty"`
+	*selectionFields
 
 	Repo         *repoEventJSON       `json:"repository,omitempty"`
 	Sender       *github.User         `json:"sender"`
 	Installation *github.Installation `json:"installation"`
 }
 
+// Changes gives the values from before an edit.
+type Changes struct {
+	github.EditChange
+	Login *github.RepoName `json:"login,omitempty"`
+}
+
 // repoEventJSON is a repository in an event. Push events, unlike all others, give these two times in epoch seconds.
 type repoEventJSON struct {
-	*github.Repository
+	*RepoJSON
 	CreatedAt eventTime `json:"created_at"`
 	PushedAt  eventTime `json:"pushed_at"`
 }
@@ -69,7 +76,7 @@ func (h *Hub) Emit(name string, in *Installation, sender string, e Event) {
 		return
 	}
 	e.Sender, e.Installation = h.UserJSON(sender), &github.Installation{ID: new(in.ID)}
-	if strings.HasPrefix(name, "installation") {
+	if apps.AlwaysSent(name) {
 		e.Installation = h.InstallationJSON(in)
 	}
 	d := &webhook.Delivery{GUID: uuid.NewString(), Event: name, Action: e.Action, InstallationID: in.ID}

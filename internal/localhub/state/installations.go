@@ -14,20 +14,34 @@ type Installation struct {
 	ID        int64
 	Owner     string
 	createdAt time.Time
+	// SuspendedAt is set while its owner has suspended it.
+	SuspendedAt time.Time
 }
 
-// Install adds the repository to its owner's installation, which is made if there is none.
+// selectionFields are those of the event for a change to an installation's repositories.
+type selectionFields struct {
+	Added     []*github.Repository `json:"repositories_added"`
+	Removed   []*github.Repository `json:"repositories_removed"`
+	Selection string               `json:"repository_selection"`
+	Requester *github.User         `json:"requester"`
+}
+
+func (r *Repo) emitSelection(action string, added, removed []*github.Repository) {
+	r.Hub.Emit("installation_repositories", r.Installation, r.Owner, Event{Action: action, selectionFields: &selectionFields{added, removed, "selected", nil}})
+}
+
+// Install adds the repository to its owner's installation, which is made if there is none and the App allows it.
 func (r *Repo) Install() {
 	h := r.Hub
-	if r.Installation != nil {
+	if r.Installation != nil || !h.MayInstall(r.Owner) {
 		return
 	}
-	added := []*github.Repository{r.JSON()}
+	added := []*github.Repository{r.BriefJSON()}
 	if r.Installation = h.InstallationOf(r.Owner); r.Installation == nil {
 		r.Installation = h.AddInstallation(r.Owner, added)
 		return
 	}
-	h.Emit("installation_repositories", r.Installation, r.Owner, Event{Action: "added", Added: added})
+	r.emitSelection("added", added, []*github.Repository{})
 }
 
 // InstallationOf is nil if the App is not installed on the account.
@@ -50,8 +64,7 @@ func (h *Hub) AddInstallation(owner string, repos []*github.Repository) *Install
 
 // Uninstall takes the repository out of its installation.
 func (r *Repo) Uninstall() {
-	removed := []*github.Repository{r.JSON()}
-	r.Hub.Emit("installation_repositories", r.Installation, r.Owner, Event{Action: "removed", Removed: removed})
+	r.emitSelection("removed", []*github.Repository{}, []*github.Repository{r.BriefJSON()})
 	r.Installation = nil
 }
 
@@ -70,6 +83,7 @@ func (h *Hub) InstallationJSON(in *Installation) *github.Installation {
 		Events:              h.Settings.Events,
 		CreatedAt:           Timestamp(in.createdAt),
 		UpdatedAt:           Timestamp(in.createdAt),
+		SuspendedAt:         Timestamp(in.SuspendedAt),
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/go-github/v62/github"
 )
 
 var repoName = regexp.MustCompile(`^(\w[\w-]*)/([\w.-]+)$`)
@@ -26,6 +28,37 @@ func (r *Repo) MoveTo(fullName string) error {
 	}
 	r.Owner, r.Name, r.formerNames = owner, name, append(r.formerNames, strings.ToLower(r.FullName()))
 	r.fullName.Store(&fullName)
+	return nil
+}
+
+// renameFields are those of the event for a renamed account.
+type renameFields struct {
+	Account    *github.User `json:"account"`
+	TargetType string       `json:"target_type"`
+}
+
+// RenameAccount changes an account's login, moves its repositories, and emits the event.
+func (h *Hub) RenameAccount(login, newLogin string) error {
+	if h.Accounts[strings.ToLower(newLogin)] != nil {
+		return fmt.Errorf("the login %s is taken", newLogin)
+	}
+	for _, r := range Where(h.Repos, func(r *Repo) bool { return strings.EqualFold(r.Owner, login) }) {
+		if err := r.MoveTo(newLogin + "/" + r.Name); err != nil {
+			return err
+		}
+	}
+	account, in := h.Account(login), h.InstallationOf(login)
+	delete(h.Accounts, strings.ToLower(login))
+	account.login, h.Accounts[strings.ToLower(newLogin)] = newLogin, account
+	if strings.EqualFold(h.App.Owner, login) {
+		h.App.Owner = newLogin
+	}
+	if in != nil {
+		in.Owner = newLogin
+	}
+	h.Emit("installation_target", in, newLogin, Event{
+		Action: "renamed", Changes: &Changes{Login: &github.RepoName{From: &login}}, renameFields: &renameFields{h.UserJSON(newLogin), account.Kind},
+	})
 	return nil
 }
 

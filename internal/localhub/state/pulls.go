@@ -101,7 +101,7 @@ func (r *Repo) pullEndJSON(branch, sha string) pullEndJSON {
 		Label: new(r.Owner + ":" + branch), Ref: &branch, SHA: &sha, User: r.Hub.UserJSON(r.Owner),
 	}}
 	if !r.Deleted {
-		end.Repo = r.JSON()
+		end.Repo = r.JSON().Repository
 	}
 	return end
 }

@@ -48,6 +48,8 @@ func (r *Repo) SyncBranches(pusher string) error {
 
 type pushFields struct {
 	Ref        string              `json:"ref"`
+	BaseRef    *string             `json:"base_ref"`
+	Compare    string              `json:"compare"`
 	Created    bool                `json:"created"`
 	Deleted    bool                `json:"deleted"`
 	Forced     bool                `json:"forced"`
@@ -60,6 +62,7 @@ func (r *Repo) pushEvent(branch string, earlierTips map[string]string, pusher st
 	before, after := earlierTips[branch], r.Tips[branch]
 	push := &pushFields{
 		Ref:     gitcli.BranchPrefix + branch,
+		Compare: r.HTMLURL() + "/compare/" + cmp.Or(before, gitcli.ZeroSHA) + "..." + cmp.Or(after, gitcli.ZeroSHA),
 		Created: before == "", Deleted: after == "",
 		Commits: []*pushedCommit{}, Pusher: github.CommitAuthor{Name: new(pusher)},
 	}

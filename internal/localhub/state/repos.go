@@ -35,6 +35,7 @@ type Repo struct {
 	Roles           map[*Account]Role
 	Associations    map[*Account]string
 	Threads         []*Thread
+	Properties      map[string][]string // its organization's custom properties, of the multi-select kind
 }
 
 // AddRepo makes a repository and lets fill write its first commits. The App is installed on it unless it is a fork of parent.
@@ -90,9 +91,15 @@ func (r *Repo) HTMLURL() string { return r.Hub.URL + "/" + r.FullName() }
 // APIURL is the repository's address in the REST API.
 func (r *Repo) APIURL() string { return r.Hub.APIURL() + "/repos/" + r.FullName() }
 
+// RepoJSON is a repository. Unlike go-github's type, it takes custom properties that are lists.
+type RepoJSON struct {
+	*github.Repository
+	Properties map[string][]string `json:"custom_properties,omitempty"`
+}
+
 // JSON is the repository as the API and events show it.
-func (r *Repo) JSON() *github.Repository {
-	return &github.Repository{
+func (r *Repo) JSON() *RepoJSON {
+	return &RepoJSON{Properties: r.Properties, Repository: &github.Repository{
 		ID:            new(r.ID),
 		Name:          new(r.Name),
 		FullName:      new(r.FullName()),
@@ -106,7 +113,12 @@ func (r *Repo) JSON() *github.Repository {
 		CreatedAt:     Timestamp(r.createdAt),
 		UpdatedAt:     Timestamp(r.pushedAt),
 		PushedAt:      Timestamp(r.pushedAt),
-	}
+	}}
+}
+
+// BriefJSON is the repository as the events of an installation list it.
+func (r *Repo) BriefJSON() *github.Repository {
+	return &github.Repository{ID: new(r.ID), Name: new(r.Name), FullName: new(r.FullName()), Private: new(!r.Public)}
 }
 
 // Resolve turns a branch, or anything else that names a commit, into its SHA.

@@ -48,12 +48,19 @@ func (t *Thread) AddReview(r Review, inline []Comment) (*Review, error) {
 	r.SubmittedAt = t.Repo.Hub.Now()
 	view := t.ReviewJSON(&r)
 	view.State = new(strings.ToLower(r.State)) // as events spell it
-	t.Repo.Emit("pull_request_review", r.User, Event{Action: "submitted", Review: view, Pull: t.PullJSON()})
+	t.Repo.Emit("pull_request_review", r.User, Event{Action: "submitted", Review: view, Pull: t.reviewedPullJSON()})
 	for _, c := range placed {
 		c.User, c.ReviewID = r.User, r.ID
 		t.AddComment(c)
 	}
 	return &r, nil
+}
+
+// reviewedPullJSON is the pull request as the events of reviews and their comments show it.
+func (t *Thread) reviewedPullJSON() *PullJSON {
+	view := t.PullJSON()
+	view.Merged = nil
+	return view
 }
 
 // ReviewJSON is a review as the API shows it.

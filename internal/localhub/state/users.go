@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -23,9 +24,10 @@ const (
 
 // Account is a person, an organization or a bot.
 type Account struct {
-	ID    int64
-	login string
-	Kind  string
+	ID      int64
+	login   string
+	Kind    string
+	members []*Account // of an organization
 }
 
 // Account finds an account, and makes it if this is its first mention. Logins ignore case.
@@ -38,6 +40,22 @@ func (h *Hub) Account(login string) *Account {
 		}
 	}
 	return h.Accounts[key]
+}
+
+// AddMember makes a person a member of an organization.
+func (h *Hub) AddMember(org, login string) {
+	account := h.Account(org)
+	account.Kind, account.members = "Organization", append(account.members, h.Account(login))
+}
+
+// MayAuthorize reports whether a person can sign in through the App. A private App admits only its owner's members.
+func (h *Hub) MayAuthorize(login string) bool {
+	return h.MayInstall(login) || slices.Contains(h.Account(h.App.Owner).members, h.Account(login))
+}
+
+// MayInstall reports whether the App can be installed on an account. A private App can be only on its owner's.
+func (h *Hub) MayInstall(login string) bool {
+	return h.Settings.Public || strings.EqualFold(login, h.App.Owner)
 }
 
 // grantedRole leaves out what a public repository allows to anyone.
