@@ -62,6 +62,7 @@ type Hosted struct {
 type Engine struct {
 	Org          string             `env:"WBBOT_ORG" envDefault:"local"`
 	LocalRepos   map[string]string  `env:"WBBOT_LOCAL_REPOS" envKeyValSeparator:"="`
+	Submodules   Submodules         `env:"WBBOT_SUBMODULES"`
 	Runtime      string             `env:"WBBOT_RUNTIME" envDefault:"sandbox"`
 	SandboxPaths []string           `env:"WBBOT_SANDBOX_PATHS"`
 	SandboxHosts []string           `env:"WBBOT_SANDBOX_HOSTS"`

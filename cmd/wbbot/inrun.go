@@ -7,6 +7,7 @@ import (
 
 	"wbbot/internal/cli/codereview"
 	"wbbot/internal/worker/inside"
+	"wbbot/internal/worker/lfs"
 )
 
 // inRunCommands are called within a run. Their arguments are text, never flags.
@@ -41,6 +42,14 @@ func inRunCommands() []*cobra.Command {
 		Args:               cobra.MinimumNArgs(1),
 		DisableFlagParsing: true,
 		RunE:               func(cmd *cobra.Command, args []string) error { return inside.Relay(cmd.Context(), args) },
+	}, {
+		Use:                lfs.FilterCommand + " FOLDER [FOLDER]",
+		Hidden:             true,
+		Args:               cobra.RangeArgs(1, 2),
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return lfs.Filter(args, cmd.InOrStdin(), cmd.OutOrStdout())
+		},
 	}, {
 		Use:                "code-review",
 		Hidden:             true,

@@ -63,7 +63,7 @@ func openPlatform(ctx context.Context, s config.Settings, shared services) (p pl
 	context.AfterFunc(ctx, func() { _ = bucket.Close() })
 	process, options := shared.process, engineOptions(s)
 	options.DB, options.Steps, options.Bucket, options.Logger = shared.db, shared.steps, bucket, process.Log
-	options.Repositories = repos.Repositories{Local: s.Engine.LocalRepos, GitHub: shared.github, Now: time.Now}
+	options.Repositories = repos.Repositories{Local: s.Engine.LocalRepos, GitHub: shared.github, Now: time.Now, AllowsSubmodule: s.Engine.Submodules.Allows}
 	options.Sandboxed = machine.Runtime.Traits().Sandboxed
 	e, err := engine.New(ctx, options)
 	if err != nil {

@@ -96,6 +96,7 @@ func TestAgentGetsTheDefaultBranchsRulesAndNoWordOfAMissingTool(t *testing.T) {
 		files := func(by string) []string {
 			return []string{
 				"AGENTS.md", "Agents, " + by, "CLAUDE.md", "Claude, " + by + " @docs/more.md", "docs/more.md", "More, " + by,
+				".github/PULL_REQUEST_TEMPLATE.md", "Template, " + by,
 				"fence/AGENTS.md", "Nested, " + by, "fence/CLAUDE.md", "Nested too, " + by, ".claude/skills/posts/SKILL.md", skill(by),
 			}
 		}
@@ -109,6 +110,7 @@ func TestAgentGetsTheDefaultBranchsRulesAndNoWordOfAMissingTool(t *testing.T) {
 
 		call := model.Next()
 		contains(t, call.Body, "Agents, says main", "Claude, says main", "More, says main", "Posts, says main", "fence/AGENTS.md", "This run is stopped at")
+		contains(t, call.Body, "Template, says main", "pull-request.md", "You cannot fetch", "The checkout has origin/topic, origin/main.")
 		for _, named := range toolName.FindAllStringSubmatch(call.System, -1) {
 			if name := named[1] + named[2]; !slices.ContainsFunc(call.Tools, func(tool string) bool { return strings.EqualFold(tool, name) }) {
 				t.Errorf("the system prompt names %s, and the tools are %v", name, call.Tools)

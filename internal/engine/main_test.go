@@ -14,6 +14,7 @@ import (
 	"wbbot/internal/engine/gitproxy"
 	"wbbot/internal/store"
 	"wbbot/internal/worker/inside"
+	"wbbot/internal/worker/lfs"
 )
 
 // TestMain lets the test binary stand in for wbbot inside runs.
@@ -43,6 +44,8 @@ func wbbot(ctx context.Context, command string, args []string) int {
 		serve(ctx, args[0], args[1], args[2], args[3], args[4])
 	case "relay":
 		err = inside.Relay(ctx, args)
+	case lfs.FilterCommand:
+		err = lfs.Filter(args, os.Stdin, os.Stdout)
 	case "ask":
 		var answer string
 		answer, err = inside.Ask(ctx, args[0], args[1:])

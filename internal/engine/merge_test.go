@@ -13,6 +13,8 @@ import (
 	wb "wbbot/internal/workbenches"
 )
 
+var overTenMB = strings.Repeat("a line of a generated file\n", 420_000)
+
 // diverged returns a repository whose branch topic conflicts with main in the file both, and main's tip.
 func (s *server) diverged(onMain ...string) (*repository, string) {
 	repo := s.repository("acme/app", "both", "old\n")
@@ -37,7 +39,7 @@ func (r *run) commits() wb.Commits { return must(r.OutcomeSummary(r.Context(), r
 
 func TestMergeIsKeptInTwoParts(t *testing.T) {
 	s := newServer(t)
-	repo, main := s.diverged("big", strings.Repeat("a line of a generated file\n", 420_000))
+	repo, main := s.diverged("big", overTenMB)
 	merging := func(script string) *run {
 		request := s.order(script, "env: {TOKEN: {}}")
 		request.Workspace, request.BaseBranch, request.Merge = &wb.Workspace{Repository: repo.name, Ref: "topic"}, "main", main
@@ -61,20 +63,22 @@ func TestMergeIsKeptInTwoParts(t *testing.T) {
 
 func TestSessionKeepsAnUnpublishedMerge(t *testing.T) {
 	s := newServer(t)
-	repo, main := s.diverged()
+	repo, main := s.diverged("big", overTenMB)
 	s = s.withKey(nil, "acme/*")
 	s.repos.refuse(publish.ErrReadOnly)
 	order := s.order(`eval "$(cat)"`)
 	order.Task, order.Workspace = "git merge -q -s ours origin/main", &wb.Workspace{Repository: repo.name, Ref: "topic"}
 	r := s.launch(order)
-	for _, task := range []string{"echo more >>both", "git commit -qa --no-edit"} { // the first run changes no file
+	// The first run changes no file, and the second has a patch that is too large to keep.
+	for _, task := range []string{"git checkout -q origin/main big; echo more >>both", "test -s big && git commit -qa --no-edit && git log -1 origin/topic"} {
 		r.ends(wb.StatusCompleted)
 		equal(t, r.commits().Merged, main)
 		r = s.launch(r.next(order, task))
 	}
 	r.ends(wb.StatusCompleted)
 	equal(t, r.commits().Merged, main)
-	contains(t, r.patch(), " topic\n+more\n")
+	_, files := r.archive()
+	contains(t, files[wb.MergePatchPath], " topic\n+more\n")
 
 	again := r.next(order, "true")
 	again.BaseBranch, again.Merge = "main", main

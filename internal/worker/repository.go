@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"wbbot/internal/workbenches"
 	"wbbot/internal/worker/checkout"
+	"wbbot/internal/worker/git"
 	"wbbot/internal/worker/rules"
 	"wbbot/internal/worker/runner"
 	"wbbot/internal/workerapi"
@@ -32,18 +34,17 @@ func (e *execution) prepareRepository(ctx context.Context, host runner.Host, pla
 		return nil, fmt.Errorf("fetch %s of %s: %w", cmp.Or(e.Ref, "the default branch"), e.Repository, err)
 	}
 	e.recordCheckout(host, made)
-	commit := made.Commit
-	repository := &runner.Repository{Commit: commit, Diff: func(ctx context.Context) (*checkout.Diff, error) {
+	repository := &runner.Repository{Checkout: made, Diff: func(ctx context.Context) (*checkout.Diff, error) {
 		base, err := e.worker.mirrors.Fetch(ctx, remote, cmp.Or(e.DiffBase, "HEAD"))
 		if err != nil {
 			return nil, err
 		}
-		return commit.DiffFrom(ctx, base)
+		return made.Commit.DiffFrom(ctx, base)
 	}}
 	if plan.ReadsRules {
 		repository.Rules = e.gatherRules(ctx, host, made.DefaultTip)
 	}
-	host.Report(workbenches.EventRepositoryReady, workbenches.RepositoryData{Repository: e.Repository, Revision: commit.ID})
+	host.Report(workbenches.EventRepositoryReady, workbenches.RepositoryData{Repository: e.Repository, Revision: made.Commit.ID})
 	return repository, nil
 }
 
@@ -51,17 +52,21 @@ func (e *execution) checkOut(ctx context.Context, host runner.Host, withheld []s
 	if remote, err = e.engine.OpenRepository(ctx); err != nil {
 		return remote, made, err
 	}
-	if err := e.followSessionBranch(ctx, host, remote); err != nil {
+	ordered := e.Ref
+	if err := e.followSession(ctx, host, remote); err != nil {
 		return remote, made, err
 	}
 	wanted := checkout.Wanted{
-		Ref: e.Ref, Branch: e.Branch, BaseBranch: e.BaseBranch, Merge: e.Merge, Withheld: withheld,
+		Ref: e.Ref, SessionRef: ordered, Branch: e.Branch, BaseBranch: e.BaseBranch, Merge: e.Merge, Withheld: withheld,
 		Commit: e.log.State().Revision, // a replay needs the same commit, wherever the ref has moved
 	}
 	if wanted.Earlier, err = e.earlierWork(ctx); err != nil {
 		return remote, made, fmt.Errorf("%w: %w", checkout.ErrEarlier, err)
 	}
 	made, err = e.worker.mirrors.Checkout(ctx, e.box, remote, wanted)
+	for i, warning := range made.Warnings {
+		made.Warnings[i].Message = e.worker.home.hidePaths(e.Claim.RunID).Replace(warning.Message)
+	}
 	return remote, made, err
 }
 
@@ -74,17 +79,27 @@ func (e *execution) recordCheckout(host runner.Host, made checkout.Checkout) {
 		host.Record("began the merge of "+made.Merging, "")
 	}
 	for _, warning := range made.Warnings {
-		host.Warn(warning.Code, e.worker.home.hidePaths(e.Claim.RunID).Replace(warning.Message))
+		host.Warn(warning.Code, warning.Message)
 	}
 }
 
-func (e *execution) submoduleHas(context.Context, string, string) (bool, error) {
-	return false, errors.New("submodules are not fetched")
+func (e *execution) submoduleHas(ctx context.Context, path, commit string) (bool, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("it took too long")) // the rest of the patch is waiting
+	defer cancel()
+	remote, err := e.engine.OpenRepository(ctx)
+	if err != nil {
+		return false, err
+	}
+	return e.worker.mirrors.SubmoduleHas(ctx, remote, path, commit)
 }
 
-// followSessionBranch makes a published session's branch the run's ref, unless it has been deleted, as after a merge.
-func (e *execution) followSessionBranch(ctx context.Context, host runner.Host, remote workerapi.Remote) error {
-	if e.Continuation == nil || !e.Continuation.FromBranch {
+// followSession makes the place where the session left off the run's ref, unless that is a branch which has been deleted, as after a merge.
+func (e *execution) followSession(ctx context.Context, host runner.Host, remote workerapi.Remote) error {
+	if e.Continuation == nil {
+		return nil
+	}
+	if e.Continuation.Ref != e.Branch {
+		e.Ref = cmp.Or(e.Continuation.Ref, e.Ref)
 		return nil
 	}
 	exists, err := checkout.HasBranch(ctx, remote, e.Branch)
@@ -97,12 +112,15 @@ func (e *execution) followSessionBranch(ctx context.Context, host runner.Host, r
 }
 
 func (e *execution) earlierWork(ctx context.Context) (earlier checkout.Earlier, err error) {
-	if e.Continuation == nil {
+	if e.Continuation == nil || !e.Continuation.HasPatch {
 		return earlier, nil
 	}
-	if earlier.Merged = e.Continuation.Merged; e.Continuation.HasPatch {
-		earlier.Patch, err = e.engine.EarlierPatch(ctx)
+	earlier.Merged = e.Continuation.Merged
+	if earlier.Patch, err = e.engine.EarlierPatch(ctx); err != nil || earlier.Merged == "" {
+		return earlier, err
 	}
+	taken, err := e.engine.EarlierTaken(ctx)
+	earlier.Taken = git.Split(string(taken))
 	return earlier, err
 }
 

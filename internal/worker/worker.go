@@ -5,8 +5,9 @@
 // start.go and repository.go fill its box and start its runner. The subpackages do the rest:
 //
 //	runtime       the box, and what a process in it can see
-//	checkout      the repository in the box, and the patch out of it
-//	rules         AGENTS.md and skills, from the default branch
+//	checkout      the repository in the box; with git (running it) and lfs (the filter for Git LFS)
+//	changes       the patch out of it
+//	rules         AGENTS.md, skills and the template for pull requests, from the default branch
 //	runner        the interface of script and agent, which do the work
 //	conversation  turns, commands and questions
 //	findings      checks on what a reviewing agent reports

@@ -46,9 +46,11 @@ type Continuation struct {
 	HasMemory bool `json:"has_memory"` // [Run.GetMemory] gives the agent's conversation
 	HasPatch  bool `json:"has_patch"`  // [Run.EarlierPatch] gives changes to make in the checkout
 	// Merged is the commit that the earlier runs merged, if that is not published. The run begins with its merge in progress.
+	// The patch then applies after [Run.EarlierTaken].
 	Merged string `json:"merged,omitempty"`
-	// FromBranch means that the run starts from the assignment's Branch, where the session was published. Its Ref is for when that is gone.
-	FromBranch bool `json:"from_branch"`
+	// Ref is checked out in place of the assignment's. It is the commit that the patch applies to, or the assignment's Branch,
+	// where the session was published. If that branch is gone, the assignment's Ref counts after all.
+	Ref string `json:"ref,omitempty"`
 	// Summary is for an agent that does not get its conversation back. It is empty if the task has one.
 	Summary string `json:"summary,omitempty"`
 }

@@ -32,14 +32,7 @@ func (r *Run) Package(ctx context.Context) (manifest.Package, error) {
 	return call[manifest.Package](ctx, r, http.MethodGet, PackagePath, nothing{})
 }
 
-// Remote is where git fetches a run's repository from.
-type Remote struct {
-	Repository
-	URL           string
-	Authorization string // the value of that header
-}
-
-// OpenRepository has the engine check that it can read the run's repository.
+// OpenRepository has the engine check that it can read the run's repository. Each call renews the engine's access to it.
 func (r *Run) OpenRepository(ctx context.Context) (Remote, error) {
 	repository, err := call[Repository](ctx, r, http.MethodPost, RepositoryPath, nothing{})
 	return Remote{repository, r.client.url + r.claim.Path() + GitPath, r.client.authorization()}, err
@@ -82,6 +75,11 @@ func (r *Run) GetMemory(ctx context.Context) ([]byte, error) { return r.download
 // EarlierPatch returns the changes of the run that this one continues.
 func (r *Run) EarlierPatch(ctx context.Context) ([]byte, error) {
 	return r.download(ctx, EarlierPatchPath)
+}
+
+// EarlierTaken returns that run's [workbenches.MergeTakenPath].
+func (r *Run) EarlierTaken(ctx context.Context) ([]byte, error) {
+	return r.download(ctx, EarlierTakenPath)
 }
 
 func (r *Run) download(ctx context.Context, path string) ([]byte, error) {

@@ -37,7 +37,7 @@ const RunPattern = Prefix + "runs/{run}/claims/{claim}"
 const (
 	PackagePath      = "/package"       // GET gives the Workbench's files
 	RepositoryPath   = "/repository"    // POST gives a [Repository]
-	GitPath          = "/git"           // git's smart HTTP protocol, for fetching only
+	GitPath          = "/git"           // the URL of a [Remote]: git's smart HTTP protocol for fetching, and more
 	ModelPath        = "/model"         // a provider's API, whose path is in the parameter "path"
 	HostPath         = "/host"          // GET says whether the host in the parameter "name" is allowed for good
 	EventsPath       = "/events"        // POST takes a [Batch]
@@ -46,6 +46,7 @@ const (
 	OutcomePath      = "/outcome"       // PUT takes a tar; see [PatchPath]
 	MemoryPath       = "/memory"        // PUT takes the agent's conversation; GET gives the one that the run continues
 	EarlierPatchPath = "/earlier-patch" // GET gives the patch that the run continues
+	EarlierTakenPath = "/earlier-taken" // GET gives the paths that it took from a merged commit
 	EndPath          = "/end"           // POST takes an [End]
 )
 

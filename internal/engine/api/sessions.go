@@ -35,7 +35,7 @@ func (s *Server) continued(c call, wanted workbenches.RunRequest, order ledger.O
 		order.Workspace, order.Workspace.Ref, order.BaseBranch = was.Workspace, ref, cmp.Or(order.BaseBranch, was.BaseBranch)
 	}
 	next, err := s.Ledger.Continue(c.Context(), earlier, sameCheckout)
-	if order.Merge != "" && (next.PatchOf != "" || next.Merged != "") {
+	if order.Merge != "" && next.PatchOf != "" {
 		return order, invalid("merge cannot begin on a session's unpublished changes: ask for the merge in the task, or start a new run")
 	}
 	if c.key.IsServer() {

@@ -127,10 +127,7 @@ func (d *Dispatcher) assign(ctx context.Context, next ledger.Candidate, worker s
 	a.Workbench, a.WorkbenchVersion, a.Task, a.Secrets = order.Version.Reference(), order.Version.Number, order.Task, d.secretsFor(order)
 	a.Repository, a.Ref, a.Branch = order.Workspace.Repository, order.Workspace.Ref, run.Branch()
 	a.Deadline = run.StartedAt.Add(time.Duration(order.MaxMinutes) * time.Minute)
-	a.DiffBase, a.BaseBranch, a.Merge = order.DiffBase, order.BaseBranch, order.Merge
-	if a.Continuation = continuationOf(run); a.Continuation != nil && !a.Continuation.FromBranch {
-		a.Ref = cmp.Or(order.Continuation.Ref, a.Ref)
-	}
+	a.DiffBase, a.BaseBranch, a.Merge, a.Continuation = order.DiffBase, order.BaseBranch, order.Merge, continuationOf(run)
 	a.History, err = c.lease.History(ctx)
 	return a, err
 }

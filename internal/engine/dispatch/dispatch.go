@@ -69,6 +69,7 @@ func (d *Dispatcher) Handler() http.Handler {
 	onRun("PUT", workerapi.MemoryPath, func(c *claimedRun) handler { return c.keepMemory })
 	onRun("GET", workerapi.MemoryPath, func(c *claimedRun) handler { return c.serveEarlier("memory", c.earlierMemory) })
 	onRun("GET", workerapi.EarlierPatchPath, func(c *claimedRun) handler { return c.serveEarlier("patch", c.earlierPatch) })
+	onRun("GET", workerapi.EarlierTakenPath, func(c *claimedRun) handler { return c.serveEarlier("merge", c.earlierTaken) })
 	onRun("POST", workerapi.EndPath, func(c *claimedRun) handler { return withJSON(c.end) })
 	return mux
 }

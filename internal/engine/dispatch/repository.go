@@ -14,7 +14,8 @@ type repository struct {
 }
 
 // open returns the repository that the run was ordered for. A worker has no way to name another.
-func (c *claimedRun) open(r *http.Request) (*repository, error) {
+// With renew it gets a new token, since one lasts an hour and a run may last longer.
+func (c *claimedRun) open(r *http.Request, renew bool) (*repository, error) {
 	run, _, err := c.lease.Read(r.Context())
 	if err != nil {
 		return nil, err
@@ -24,7 +25,7 @@ func (c *claimedRun) open(r *http.Request) (*repository, error) {
 	}
 	c.opening.Lock()
 	defer c.opening.Unlock()
-	if c.repository != nil {
+	if c.repository != nil && !renew {
 		return c.repository, nil
 	}
 	source, err := c.Source(r.Context(), run.Order.Workspace.Repository)
@@ -40,7 +41,7 @@ func (c *claimedRun) open(r *http.Request) (*repository, error) {
 }
 
 func (c *claimedRun) openRepository(r *http.Request) (workerapi.Repository, error) {
-	opened, err := c.open(r)
+	opened, err := c.open(r, true)
 	if err != nil {
 		return workerapi.Repository{}, err
 	}
@@ -48,7 +49,7 @@ func (c *claimedRun) openRepository(r *http.Request) (workerapi.Repository, erro
 }
 
 func (c *claimedRun) serveGit(w http.ResponseWriter, r *http.Request) error {
-	opened, err := c.open(r)
+	opened, err := c.open(r, false)
 	if err == nil {
 		http.StripPrefix(c.claim.Path()+workerapi.GitPath, opened.git).ServeHTTP(w, r)
 	}

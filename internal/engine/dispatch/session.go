@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"wbbot/internal/engine/ledger"
+	"wbbot/internal/engine/outcomes"
 	"wbbot/internal/workerapi"
 )
 
 func continuationOf(run ledger.Run) *workerapi.Continuation {
 	if c := run.Order.Continuation; c != nil {
 		return &workerapi.Continuation{
-			HasMemory: c.MemoryOf != "", HasPatch: c.PatchOf != "", Merged: c.Merged, FromBranch: c.Ref == run.Branch(), Summary: c.Summary,
+			HasMemory: c.MemoryOf != "", HasPatch: c.PatchOf != "", Merged: c.Merged, Ref: c.Ref, Summary: c.Summary,
 		}
 	}
 	return nil
@@ -66,6 +67,24 @@ func (d *Dispatcher) earlierMemory(ctx context.Context, c ledger.Continuation) (
 }
 
 func (d *Dispatcher) earlierPatch(ctx context.Context, c ledger.Continuation) ([]byte, error) {
+	return d.readEarlier(ctx, c, func(index outcomes.Index) (outcomes.Extent, error) {
+		switch {
+		case c.Merged != "": // whose whole patch may have been too large
+			return index.MergePatch, nil
+		case index.Patch.Length == 0:
+			return index.Patch, errors.New("it was too large to keep, or could not be taken")
+		default:
+			return index.Patch, nil
+		}
+	})
+}
+
+func (d *Dispatcher) earlierTaken(ctx context.Context, c ledger.Continuation) ([]byte, error) {
+	return d.readEarlier(ctx, c, func(index outcomes.Index) (outcomes.Extent, error) { return index.MergeTaken, nil })
+}
+
+// readEarlier reads a part of the outcome whose changes a run continues.
+func (d *Dispatcher) readEarlier(ctx context.Context, c ledger.Continuation, choose func(outcomes.Index) (outcomes.Extent, error)) ([]byte, error) {
 	earlier, err := d.Ledger.Run(ctx, c.PatchOf)
 	if err != nil {
 		return nil, err
@@ -75,8 +94,9 @@ func (d *Dispatcher) earlierPatch(ctx context.Context, c ledger.Continuation) ([
 	if err != nil {
 		return nil, err
 	}
-	if index.Patch.Length == 0 {
-		return nil, errors.New("it was too large to keep, or could not be taken")
+	part, err := choose(index)
+	if err != nil {
+		return nil, err
 	}
-	return d.Outcomes.Read(ctx, earlier.ID, outcomeID, index.Patch)
+	return d.Outcomes.Read(ctx, earlier.ID, outcomeID, part)
 }

@@ -1,25 +1,18 @@
-// Package gitproxy serves one repository to a worker's git, for fetching only.
+// Package gitproxy serves one repository to a worker, for fetching only, with its files in Git LFS and its submodules.
 //
-// It speaks git's smart HTTP protocol. A repository at a URL is fetched with credentials
-// that the worker never sees, and one in a folder is served by git http-backend.
+// It speaks git's smart HTTP protocol, and the routes of [workerapi.Remote]. A repository at a URL is fetched
+// with credentials that the worker never sees, and one in a folder is served by git http-backend.
 package gitproxy
 
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
-	"net/http/cgi"
-	"net/http/httputil"
-	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"time"
+
+	"wbbot/internal/workerapi"
 )
 
 // The two requests of a fetch, below a repository's address. Those of a push are never served.
@@ -29,38 +22,72 @@ const (
 	packPath  = "/git-upload-pack"
 )
 
-const openTimeout = 30 * time.Second
-
 // Source is where a repository is fetched from: a URL or a folder, with credentials if it needs them.
-type Source struct{ URL, Username, Password string }
+type Source struct {
+	URL, Username, Password string
+	// Submodule says where to fetch what an address in the repository's .gitmodules names, or why the run may not.
+	// If it is nil, no submodule is served.
+	Submodule func(ctx context.Context, address string) (Source, error)
+	// Advice is added to the error if the host denies that there is such a repository.
+	Advice string
+}
 
 // CacheKey is the same for sources that lead to the same repository.
 func (s Source) CacheKey() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s.URL))) }
 
+// backend is a repository that can be read.
+type backend interface {
+	// ServeHTTP answers the two requests of a fetch.
+	http.Handler
+	// lfs calls found with each of the objects that it can get.
+	lfs(ctx context.Context, objects []workerapi.LFSObject, found func(workerapi.LFSObject, io.Reader) error) error
+	// withDefaultBranch calls read with a git whose HEAD is the default branch.
+	withDefaultBranch(ctx context.Context, read func(git) error) error
+}
+
+// repository is an opened [Source].
+type repository struct {
+	source     Source
+	backend    backend
+	depth      int // 0 for a run's own, 1 for its submodule, and so on
+	submodules submodules
+}
+
 // Open checks that the repository can be read, and returns a handler for the paths below its address.
 // The check matters: for a commit that a worker already has, its git asks nobody.
 func Open(ctx context.Context, source Source) (http.Handler, error) {
-	open := openFolder
-	if strings.Contains(source.URL, "://") {
-		open = openURL
-	}
-	backend, err := open(ctx, source)
+	opened, err := open(ctx, source, 0)
 	if err != nil {
 		return nil, err
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		listsRefs := r.Method == http.MethodGet && r.URL.Path == refsPath && r.URL.RawQuery == refsQuery
-		fetches := r.Method == http.MethodPost && r.URL.Path == packPath && r.URL.RawQuery == ""
-		if !listsRefs && !fetches {
-			http.Error(w, "a run may only fetch", http.StatusForbidden)
-			return
-		}
+	return opened, nil
+}
+
+func open(ctx context.Context, source Source, depth int) (_ *repository, err error) {
+	opened := &repository{source: source, depth: depth}
+	if strings.Contains(source.URL, "://") {
+		opened.backend, err = openURL(ctx, source)
+	} else {
+		opened.backend, err = openFolder(source)
+	}
+	return opened, err
+}
+
+func (repo *repository) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch path, isPost := r.URL.Path, r.Method == http.MethodPost && r.URL.RawQuery == ""; {
+	case strings.HasPrefix(path, workerapi.SubmodulesPath):
+		repo.serveSubmodule(w, r)
+	case isPost && path == workerapi.LFSPath:
+		repo.serveLFS(w, r)
+	case isPost && path == packPath, r.Method == http.MethodGet && path == refsPath && r.URL.RawQuery == refsQuery:
 		// Or net/http would close the request's body when the reply starts, and a proxy that is still reading it would cut the reply.
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		r = r.Clone(r.Context())
 		r.Header = gitHeaders(r.Header)
-		backend.ServeHTTP(w, r)
-	}), nil
+		repo.backend.ServeHTTP(w, r)
+	default:
+		http.Error(w, "a run may only fetch", http.StatusForbidden)
+	}
 }
 
 // gitHeaders keeps those of git's protocol, and so leaves out the worker's key.
@@ -72,59 +99,4 @@ func gitHeaders(all http.Header) http.Header {
 		}
 	}
 	return kept
-}
-
-func openFolder(_ context.Context, source Source) (http.Handler, error) {
-	git, err := exec.LookPath("git")
-	if err != nil {
-		return nil, err
-	}
-	folder, err := filepath.Abs(source.URL)
-	if _, absent := os.Stat(folder); err != nil || absent != nil {
-		return nil, errors.New("its folder cannot be read: check WBBOT_LOCAL_REPOS")
-	}
-	return &cgi.Handler{
-		Path: git, Args: []string{"-c", "safe.directory=*", "http-backend"}, // the operator named the folder, whoever owns it
-		Env:    []string{"GIT_PROJECT_ROOT=" + folder, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull},
-		Logger: log.New(io.Discard, "", 0), Stderr: io.Discard,
-	}, nil
-}
-
-// openURL follows redirects, as git does for its first request, and sends the later ones to where they led.
-func openURL(ctx context.Context, source Source) (http.Handler, error) {
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
-	probe, err := http.NewRequestWithContext(ctx, http.MethodGet, source.URL+refsPath+"?"+refsQuery, nil)
-	if err != nil {
-		return nil, err
-	}
-	probe.Header.Set("Git-Protocol", "version=2") // whose first reply lists no refs
-	if source.Password != "" {
-		probe.SetBasicAuth(source.Username, source.Password)
-	}
-	reply, err := http.DefaultClient.Do(probe)
-	if err != nil {
-		return nil, err
-	}
-	defer reply.Body.Close()
-	switch reply.StatusCode {
-	case http.StatusOK:
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
-		return nil, fmt.Errorf("%s answered %s: it has no such repository, or the App may not read it", probe.URL.Host, reply.Status)
-	default:
-		return nil, fmt.Errorf("%s answered %s", probe.URL.Host, reply.Status)
-	}
-	found := reply.Request // net/http has dropped the credentials if a redirect led to another site
-	base := &url.URL{Scheme: found.URL.Scheme, Host: found.URL.Host, Path: strings.TrimSuffix(found.URL.Path, refsPath)}
-	return &httputil.ReverseProxy{
-		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
-		Rewrite: func(call *httputil.ProxyRequest) {
-			call.SetURL(base)
-			call.Out.Header["Authorization"] = found.Header.Values("Authorization")
-		},
-		ModifyResponse: func(reply *http.Response) error {
-			reply.Header.Del("Location") // git would follow it with the worker's key
-			return nil
-		},
-	}, nil
 }

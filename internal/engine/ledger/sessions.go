@@ -63,10 +63,8 @@ func (l *Ledger) Continue(ctx context.Context, earlier Run, sameCheckout bool) (
 	case pushed:
 		next.Ref, next.PatchOf, next.Merged = earlier.Branch(), "", ""
 	case state.Revision == "": // it ended before it had its checkout
-	case outcome != nil && outcome.Changesets > 0:
+	case outcome != nil && (outcome.Changesets > 0 || outcome.Merged != ""):
 		next.Ref, next.PatchOf, next.Merged = state.Revision, earlier.ID, outcome.Merged
-	case outcome != nil && outcome.Unchanged && outcome.Merged != "":
-		next.Ref, next.PatchOf, next.Merged = state.Revision, "", outcome.Merged
 	case next.Ref == earlier.Branch(): // it has added nothing to the branch, on which the session stays
 	case outcome != nil && outcome.Unchanged:
 		next.Ref, next.PatchOf, next.Merged = state.Revision, "", ""

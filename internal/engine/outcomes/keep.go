@@ -116,6 +116,7 @@ func (a archive) fill(summary workbenches.Summary, files *tar.Reader) (index Ind
 		return index, err
 	}
 	index.Patch = a.extents[workerapi.PatchPath]
+	index.MergeTaken, index.MergePatch = a.extents[workbenches.MergeTakenPath], a.extents[workbenches.MergePatchPath]
 	for _, artifact := range summary.Artifacts {
 		index.Files = append(index.Files, File{artifact, a.extents[artifact.Path]})
 	}

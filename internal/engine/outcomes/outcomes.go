@@ -24,6 +24,9 @@ func NewStore(bucket *blob.Bucket) *Store { return &Store{bucket} }
 type Index struct {
 	Patch Extent `json:"patch"`
 	Files []File `json:"files"`
+	// The two parts of a merge: [workbenches.MergeTakenPath] and [workbenches.MergePatchPath].
+	MergeTaken Extent `json:"merge_taken,omitzero"`
+	MergePatch Extent `json:"merge_patch,omitzero"`
 }
 
 // File returns the returned file with a path.

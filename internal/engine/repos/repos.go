@@ -21,14 +21,18 @@ type Repositories struct {
 	Local  map[string]string // folders, by lower-case owner/name
 	GitHub *ghapp.App
 	Now    func() time.Time
+	// AllowsSubmodule reports whether the runs of one repository may read another, which need not be public.
+	AllowsSubmodule func(repository, submodule string) bool
 }
 
 // Source says where to fetch owner/name from.
 func (r Repositories) Source(ctx context.Context, fullName string) (gitproxy.Source, error) {
+	source := gitproxy.Source{Submodule: r.submodulesOf(fullName, fullName)}
 	if dir, local := r.Local[strings.ToLower(fullName)]; local {
-		return gitproxy.Source{URL: dir}, nil
+		source.URL = dir
+		return source, nil
 	}
-	source := gitproxy.Source{URL: r.GitHub.CloneURL(fullName)}
+	source.URL = r.GitHub.CloneURL(fullName)
 	repo, err := r.installed(ctx, fullName)
 	if errors.Is(err, publish.ErrReadOnly) {
 		return source, nil // it may be public

@@ -22,6 +22,7 @@ func Register(r endpoint.Router) {
 	r.Unlocked("GET /{owner}/{repo}/info/refs", advertiseRefs)
 	r.Unlocked("POST /{owner}/{repo}/"+uploadPack, serveFetch)
 	r.Unlocked("POST /{owner}/{repo}/"+receivePack, servePush)
+	registerLFS(r)
 }
 
 const (

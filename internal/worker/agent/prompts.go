@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"wbbot/internal/workbenches"
 	"wbbot/internal/workbenches/rdjson"
+	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/runtime"
 	"wbbot/internal/workerapi"
 )
@@ -26,6 +28,11 @@ func (r Runner) instructions(s setup, gateway runtime.Gateway) (string, error) {
 	}
 	if s.Repository != nil {
 		facts = append(facts, fmt.Sprintf("- If your task is to review, call the tool %s instead of writing %s yourself. It checks each finding.", findingsTool, rdjson.File))
+		facts = append(facts, gitFacts...)
+	}
+	if s.rules().PullRequestTemplate != "" {
+		facts = append(facts, fmt.Sprintf("- The file %s in $WORKBENCH_OUTPUT_DIR (a title line, then the body) words the pull request, and the tool %s writes it. "+
+			"Its body should follow the repository's template, which is below.", workbenches.PullRequestFile, pullRequestTool))
 	}
 	if len(r.skillsNeed) > 0 && !s.Box.Has("rg") {
 		facts = append(facts, "- The tools Grep, Glob and Skill are off on this machine. Search with the shell.")
@@ -34,7 +41,31 @@ func (r Runner) instructions(s setup, gateway runtime.Gateway) (string, error) {
 		facts = append(facts, "- The network is behind the proxy in $HTTPS_PROXY, and a new host waits for a person's permission. "+
 			"If a command times out on that, end your turn: you will be told the verdict. Do not work around a denial.")
 	}
-	return own + "\n\n# This run\n\n" + strings.Join(facts, "\n") + "\n\n" + s.rules().Prompt, err
+	return own + "\n\n# This run\n\n" + strings.Join(facts, "\n") + "\n\n" + s.rules().Prompt + s.rules().PullRequestTemplate, err
+}
+
+var gitFacts = []string{
+	"- The checkout has the tags, and the default and base branches under origin/. You cannot fetch.",
+	"- What `git add -A && git commit` would record is delivered, as one commit. If you commit, your message becomes that commit's message.",
+	"- A merge of the base branch is delivered as a merge, even if you do not conclude it. History is never rewritten, so do not rebase or amend it.",
+}
+
+// checkoutNote says what is particular to this run's checkout.
+func checkoutNote(made checkout.Checkout) string {
+	var sentences []string
+	if len(made.Branches) > 0 {
+		sentences = append(sentences, "The checkout has origin/"+strings.Join(made.Branches, ", origin/")+".")
+	}
+	if made.BaseBranch != "" {
+		sentences = append(sentences, "The base branch is origin/"+made.BaseBranch+".")
+	}
+	if made.Merging != "" {
+		sentences = append(sentences, fmt.Sprintf("A merge of %.12s is in progress; `git status` shows any conflicts. Do not stash, reset or abort it.", made.Merging))
+	}
+	for _, warning := range made.Warnings {
+		sentences = append(sentences, warning.Message)
+	}
+	return strings.Join(sentences, " ")
 }
 
 // What wbbot itself says to an agent during a run.

@@ -53,6 +53,9 @@ func (r Runner) start(s *session, found installation, gateway runtime.Gateway) (
 		return fmt.Errorf("write the settings of %s: %w", r.program, err)
 	}
 	set.program = program(s.job, found, env)
+	if s.job.Repository != nil {
+		s.notes = append(s.notes, checkoutNote(s.job.Repository.Checkout))
+	}
 	earlier := s.restoreMemory(set)
 
 	process := set.program

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	askTool = "ask_user"
+	askTool         = "ask_user"
+	pullRequestTool = "open_pull_request"
 	// stillWaiting is how often a call that waits for a person shows a sign of life, lest its connection time out.
 	stillWaiting = 30 * time.Second
 )
@@ -38,7 +39,7 @@ func (s *session) tools() http.Handler {
 		mcp.AddTool(server, &mcp.Tool{Name: askTool, Description: "Ask the person who started this run, and wait for the answer. It may take long."}, s.askUser)
 	}
 	mcp.AddTool(server, &mcp.Tool{
-		Name: "open_pull_request",
+		Name: pullRequestTool,
 		Description: "Record the title and body of a pull request for your changes. " +
 			"It is opened after the run, if the repository's rules allow. A later call replaces an earlier one.",
 	}, s.openPullRequest)

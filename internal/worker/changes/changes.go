@@ -27,6 +27,8 @@ type Result struct {
 	LeftOut []LeftOut
 	// Commits has all the messages, whole and not redacted.
 	Commits workbenches.Commits
+	// Rebasing is set if the run ended in the middle of a rebase, when the files lack the commits that were still to come.
+	Rebasing bool
 	// With a merge, Taken and Rest are the two parts of [workbenches.MergeTakenPath] and [workbenches.MergePatchPath].
 	Taken []string
 	Rest  Patch
@@ -70,6 +72,8 @@ func Take(ctx context.Context, box *runtime.Box, base string, hasCommit HasCommi
 			break
 		}
 	}
+	own := untrusted{box.Outside(runtime.Workspace), ".git"}
+	result.Rebasing = own.read("rebase-merge/onto")+own.read("rebase-apply/onto") != ""
 	return result, err
 }
 

@@ -20,7 +20,7 @@ func (t *taker) readCommits(ctx context.Context, heads []string) (commits workbe
 	if err != nil {
 		return commits, err
 	}
-	own, err := t.log(ctx, slices.Concat(heads, []string{"--not", t.base, "--tags"}, t.start.Upstream))
+	own, err := t.log(ctx, slices.Concat(heads, []string{"--not", t.base, "--tags"}, slices.Concat(t.start.Upstream...)))
 	if err != nil {
 		return commits, err
 	}
@@ -54,14 +54,14 @@ func (t *taker) log(ctx context.Context, revisions []string) (commits []commit, 
 	return commits, err
 }
 
-// findMerged returns the newest commit that the heads hold and the base does not, of the first upstream tip that has one.
+// findMerged returns the newest commit that the heads hold and the base does not, from the first upstream group that has one.
 func (t *taker) findMerged(ctx context.Context, heads []string) (string, error) {
 	gained, err := t.revisions(ctx, slices.Concat(heads, []string{"^" + t.base}))
 	if err != nil || len(gained) == 0 {
 		return "", err
 	}
-	for _, tip := range slices.Compact(slices.Concat(t.start.Upstream, []string{"--tags"})) {
-		offered, err := t.revisions(ctx, []string{tip, "^" + t.base})
+	for _, tips := range slices.Concat(t.start.Upstream, [][]string{{"--tags"}}) {
+		offered, err := t.revisions(ctx, slices.Concat(tips, []string{"^" + t.base}))
 		if err != nil {
 			return "", err
 		}

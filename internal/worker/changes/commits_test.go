@@ -40,8 +40,10 @@ func TestCommitsAndMerges(t *testing.T) {
 		if equal(t, r.Commits, want); t.Failed() {
 			t.Fatal(script)
 		}
+		equal(t, r.Rebasing, false)
 		r.deliversGitsTree()
 	}
+	equal(t, start(t, origin, checkout.Wanted{Ref: "topic"}).do("git rebase -q origin/main || true").Rebasing, true)
 }
 
 func TestMergedPrefersTheBaseBranch(t *testing.T) {
@@ -52,6 +54,10 @@ func TestMergedPrefersTheBaseBranch(t *testing.T) {
 		r := start(t, origin, checkout.Wanted{Ref: "topic", BaseBranch: "release"}).do("for ref in " + merged + "; do git merge -q --no-ff -m m $ref; done")
 		equal(t, r.Commits.Merged, origin.Sh("git rev-parse "+want))
 	}
+	// Without a base branch, it is the newest of any other.
+	origin.Sh("git checkout -q -b ahead main; save ahead; git checkout -q main")
+	r := start(t, origin, checkout.Wanted{Ref: "topic", SessionRef: "ahead"}).do("git merge -q origin/ahead")
+	equal(t, r.Commits.Merged, origin.Sh("git rev-parse ahead"))
 }
 
 func TestBegunMerge(t *testing.T) {
@@ -66,7 +72,7 @@ func TestBegunMerge(t *testing.T) {
 	r.deliversGitsTree()
 
 	// The next run of the session, and a run that deletes its repository, still have the merge.
-	next := start(t, origin, checkout.Wanted{Ref: "topic", Earlier: checkout.Earlier{Patch: r.Patch.Text, Merged: r.Commits.Merged}}).do("true")
+	next := start(t, origin, checkout.Wanted{Ref: "topic", Earlier: r.asEarlier()}).do("true")
 	equal(t, []string{next.Commits.Merged, string(next.Patch.Text)}, []string{wanted.Merge, string(r.Patch.Text)})
 	next.deliversGitsTree()
 	without := start(t, origin, wanted).do("echo resolved >both; rm -rf .git")
@@ -104,6 +110,6 @@ func TestWithheldNames(t *testing.T) {
 	equal(t, r.changed(), merged)
 	r.leavesOut("tool.json", "conflict")
 
-	wanted.Merge, wanted.Earlier = "", checkout.Earlier{Patch: r.Patch.Text, Merged: wanted.Merge}
+	wanted.Merge, wanted.Earlier = "", r.asEarlier()
 	equal(t, start(t, origin, wanted).do("test ! -e .tool").changed(), merged)
 }

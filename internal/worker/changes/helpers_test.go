@@ -98,6 +98,14 @@ func (r *run) deliversGitsTree() {
 	equal(r, r.LeftOut, nil)
 }
 
+// asEarlier is what the next run of the session gets.
+func (r *run) asEarlier() checkout.Earlier {
+	if r.Commits.Merged == "" {
+		return checkout.Earlier{Patch: r.Patch.Text}
+	}
+	return checkout.Earlier{Merged: r.Commits.Merged, Taken: r.Taken, Patch: r.Rest.Text}
+}
+
 // changed lists the patch's files, as in "add a, delete b".
 func (r *run) changed() string {
 	var files []string

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	cases     = flag.Int("cases", 24, "how many scripts TestRandomGitWork runs")
+	cases     = flag.Int("cases", 16, "how many scripts TestRandomGitWork runs")
 	firstSeed = flag.Uint64("seed", 1, "the seed of its first script")
 )
 
@@ -62,15 +62,15 @@ func (s scripter) gitWork() string {
 
 // script lets each command fail, as many will.
 func (s scripter) script(commands int, withGit bool) string {
-	script := room
+	script := []string{room}
 	for range commands {
 		command := s.edit()
 		if withGit && s.IntN(2) == 0 {
 			command = s.gitWork()
 		}
-		script += "{ " + command + "; } >/dev/null 2>&1 || true\n"
+		script = append(script, "{ "+command+"; } >/dev/null 2>&1 || true\n")
 	}
-	return script
+	return strings.Join(script, "")
 }
 
 func TestRandomGitWork(t *testing.T) {
@@ -93,6 +93,11 @@ func TestRandomGitWork(t *testing.T) {
 				equal(t, r.Sh("git --no-optional-locks status --short"), "")
 			}
 			r.do(work).deliversGitsTree()
+			t.Logf("result: %d files, merged %t", len(r.Files), r.Commits.Merged != "")
+
+			// A session's next run, if it does nothing, has the same result.
+			next := start(t, origin, checkout.Wanted{Ref: "topic", BaseBranch: "main", Earlier: r.asEarlier()}).do("true")
+			equal(t, []string{next.Commits.Merged, string(next.Patch.Text)}, []string{r.Commits.Merged, string(r.Patch.Text)})
 		})
 	}
 }

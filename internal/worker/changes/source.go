@@ -11,6 +11,7 @@ import (
 
 	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/git"
+	"wbbot/internal/worker/lfs"
 	"wbbot/internal/worker/runtime"
 )
 
@@ -41,7 +42,8 @@ func (t *taker) gitOn(folder, index string) git.Git {
 		With("-C", folder, "--git-dir", t.inside(), "--work-tree", ".").
 		WithEnv("HOME="+t.inside(scratch), "GIT_INDEX_FILE="+t.inside(scratch, index)).
 		// The first three are caches that the run could have written.
-		WithConfig("core.untrackedCache=false", "core.commitGraph=false", "core.multiPackIndex=false", "core.splitIndex=false", "core.protectHFS=true")
+		WithConfig("core.untrackedCache=false", "core.commitGraph=false", "core.multiPackIndex=false", "core.splitIndex=false", "core.protectHFS=true").
+		WithConfig("filter.lfs.process="+lfs.FilterProcess(checkout.FetchedLFS(t.box)), "filter.lfs.required=true")
 }
 
 // open sets up git and its index. It returns the parents that a commit would get: HEAD, and those of a merge in progress.

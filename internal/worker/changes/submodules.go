@@ -63,7 +63,7 @@ func (t *taker) filled(path, commit string) (checkout.Submodule, bool) {
 	all := t.start.Submodules
 	i := slices.IndexFunc(all, func(s checkout.Submodule) bool { return s.Path == path })
 	if i < 0 {
-		i = slices.IndexFunc(all, func(s checkout.Submodule) bool { return s.Commit == commit })
+		i = slices.IndexFunc(all, func(s checkout.Submodule) bool { return s.Commit == commit && !t.found.isRepository(s.Path) })
 	}
 	if i < 0 {
 		return checkout.Submodule{}, false

@@ -9,8 +9,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wbbot/internal/workbenches"
@@ -34,6 +36,7 @@ const committerName, committerEmail = "Workbench", "workbench@wbbot.invalid"
 type Wanted struct {
 	Ref        string   // a branch, a tag or a commit ID; empty for the default branch
 	Commit     string   // if set, it is checked out wherever Ref has moved
+	SessionRef string   // where the session began; also wanted under origin/, if it is a branch
 	Branch     string   // made for the run
 	BaseBranch string   // also wanted under origin/
 	Merge      string   // a commit whose merge is begun
@@ -46,6 +49,7 @@ type Checkout struct {
 	Commit     Commit   // that was checked out
 	DefaultTip Commit   // zero if the repository has no default branch
 	Branches   []string // under origin/
+	BaseBranch string   // one of them, if the run has one
 	Merging    string   // the commit whose merge is in progress
 	Warnings   []workbenches.Warning
 }
@@ -53,16 +57,28 @@ type Checkout struct {
 // builder makes one checkout.
 type builder struct {
 	Checkout
-	box   *runtime.Box
-	top   worktree
-	start Start
+	mirrors   *Mirrors
+	box       *runtime.Box
+	top       repository
+	start     Start
+	allowance *allowance
+	unfilled  []string // a warning for each submodule that stays empty
+	pointers  []string // the path of each LFS file that stays a pointer, and why
+}
+
+// repository is the checkout itself, or a submodule in it.
+type repository struct {
+	worktree
+	folder string // from the top of the workspace
+	remote workerapi.Remote
+	mirror mirror
 }
 
 // Checkout fills a box's workspace with a commit and its history.
 func (m *Mirrors) Checkout(ctx context.Context, box *runtime.Box, remote workerapi.Remote, wanted Wanted) (Checkout, error) {
 	var h history
 	err := m.use(ctx, remote, func(dir mirror) (err error) {
-		branches := []string{wanted.BaseBranch, strings.TrimPrefix(wanted.Ref, branchPrefix)}
+		branches := []string{wanted.BaseBranch, strings.TrimPrefix(wanted.Ref, branchPrefix), strings.TrimPrefix(wanted.SessionRef, branchPrefix)}
 		h, err = dir.fetchHistory(ctx, remote, cmp.Or(wanted.Commit, wanted.Ref, "HEAD"), branches, wanted.otherCommits())
 		return err
 	})
@@ -71,10 +87,12 @@ func (m *Mirrors) Checkout(ctx context.Context, box *runtime.Box, remote workera
 	}
 	b := &builder{
 		Checkout: Checkout{Commit: h.commit, DefaultTip: h.defaultTip, Branches: h.branches},
-		box:      box, top: worktree(box.Outside(runtime.Workspace)),
+		mirrors:  m, box: box, top: repository{worktree: worktree(box.Outside(runtime.Workspace)), remote: remote, mirror: h.commit.mirror},
 		start: Start{Upstream: upstream(h, wanted), Withheld: wanted.Withheld},
 	}
-	if wanted.BaseBranch != "" && h.refs[originPrefix+wanted.BaseBranch] == "" {
+	if h.refs[originPrefix+wanted.BaseBranch] != "" {
+		b.BaseBranch = wanted.BaseBranch
+	} else if wanted.BaseBranch != "" {
 		b.warn("The checkout has no origin/%s: the repository has no such branch.", wanted.BaseBranch)
 	}
 	if h.tagsFault != nil {
@@ -91,19 +109,17 @@ func (w Wanted) otherCommits() []string {
 	return nil
 }
 
-// upstream lists the tips that a run may merge, the likeliest first.
-func upstream(h history, wanted Wanted) (tips []string) {
-	add := func(id string) {
-		if id != "" {
-			tips = append(tips, id)
-		}
+// upstream lists the commits that a run may merge, tags aside, in groups by preference.
+func upstream(h history, wanted Wanted) [][]string {
+	var base []string
+	if tip := h.refs[originPrefix+wanted.BaseBranch]; tip != "" {
+		base = append(base, tip)
 	}
-	add(h.refs[originPrefix+wanted.BaseBranch])
-	add(h.defaultTip.ID)
-	for _, branch := range h.branches {
-		add(h.refs[originPrefix+branch])
+	others := slices.AppendSeq(wanted.otherCommits(), maps.Values(h.refs.under(originPrefix)))
+	if h.defaultTip.ID != "" {
+		others = append(others, h.defaultTip.ID)
 	}
-	return append(tips, wanted.otherCommits()...)
+	return [][]string{base, others}
 }
 
 func (b *builder) warn(format string, args ...any) {
@@ -137,10 +153,34 @@ func (b *builder) build(ctx context.Context, h history, wanted Wanted) error {
 	if err == nil {
 		err = b.withhold(ctx, entries)
 	}
+	if err == nil {
+		b.allowance = b.mirrors.Limits.begin()
+		err = b.complete(ctx, b.top, entries)
+	}
 	if err != nil {
 		return err
 	}
-	return b.saveStart()
+	b.warnOfUnfilled()
+	return errors.Join(b.pinObjects(), b.saveStart())
+}
+
+// complete adds what a repository's commit only refers to.
+func (b *builder) complete(ctx context.Context, r repository, entries []git.Entry) error {
+	b.fillSubmodules(ctx, r, entries)
+	return cmp.Or(context.Cause(ctx), b.fillLFS(ctx, r, entries))
+}
+
+func (b *builder) warnOfUnfilled() {
+	const named = 5
+	for _, warning := range b.unfilled[:min(len(b.unfilled), named)] {
+		b.warn("%s", warning)
+	}
+	if more := len(b.unfilled) - named; more > 0 {
+		b.warn("More submodules are empty: %d besides these.", more)
+	}
+	if len(b.pointers) > 0 {
+		b.warn("The checkout has only a pointer for %d of its LFS files, such as %s.", len(b.pointers), b.pointers[0])
+	}
 }
 
 // withhold removes the withheld files and folders, and tells git not to miss them.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"wbbot/internal/worker/git"
 )
 
 // beginMerge leaves a merge in progress, with any conflicts marked in the files. It does nothing if the commit has been merged.
@@ -32,8 +34,9 @@ func (b *builder) beginMerge(ctx context.Context, h history, wanted Wanted) erro
 
 // Earlier is the unpublished work of the runs that a run continues.
 type Earlier struct {
-	Patch  []byte
-	Merged string // the commit that they merged, if any
+	Merged string   // the commit that they merged, if any
+	Taken  []string // the paths that they left as that commit has them
+	Patch  []byte   // the rest
 }
 
 // ErrEarlier means that [Earlier] could not be brought back.
@@ -41,8 +44,8 @@ var ErrEarlier = errors.New("bring back the session's changes (pass another ref 
 
 // restore stages earlier work, and leaves its merge in progress.
 func (b *builder) restore(ctx context.Context, earlier Earlier) error {
-	if len(earlier.Patch) > 0 {
-		if err := b.applyPatch(ctx, earlier.Patch); err != nil {
+	if len(earlier.Patch)+len(earlier.Taken) > 0 {
+		if err := b.apply(ctx, earlier); err != nil {
 			return fmt.Errorf("%w: %w", ErrEarlier, err)
 		}
 	}
@@ -55,20 +58,42 @@ func (b *builder) restore(ctx context.Context, earlier Earlier) error {
 	)
 }
 
-// applyPatch goes through a tree, because the patch is of files as git stores them, which attributes may change on the way out.
-func (b *builder) applyPatch(ctx context.Context, patch []byte) error {
+// apply goes through a tree, because the patch is of files as git stores them, which attributes may change on the way out.
+func (b *builder) apply(ctx context.Context, earlier Earlier) error {
 	index := b.top.path(".git", "index.earlier")
 	defer os.Remove(index)
 	aside := b.top.git().WithEnv("GIT_INDEX_FILE=" + index)
 	if err := aside.Run(ctx, "read-tree", "HEAD"); err != nil {
 		return err
 	}
-	if err := aside.WithInput(string(patch)).Run(ctx, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+	if err := take(ctx, aside, earlier); err != nil {
 		return err
+	}
+	if len(earlier.Patch) > 0 {
+		if err := aside.WithInput(string(earlier.Patch)).Run(ctx, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+			return err
+		}
 	}
 	tree, err := aside.Text(ctx, "write-tree")
 	if err != nil {
 		return err
 	}
 	return b.top.git().Run(ctx, "read-tree", "--reset", "-u", tree)
+}
+
+func take(ctx context.Context, g git.Git, earlier Earlier) error {
+	if len(earlier.Taken) == 0 {
+		return nil
+	}
+	changes, err := g.Changes(ctx, "HEAD", earlier.Merged)
+	if err != nil {
+		return err
+	}
+	taken := map[string]git.Object{}
+	for _, path := range earlier.Taken {
+		if change, differs := changes[path]; differs {
+			taken[path] = change.New
+		}
+	}
+	return g.SetIndex(ctx, taken)
 }

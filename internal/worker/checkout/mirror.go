@@ -17,12 +17,14 @@ import (
 
 // Mirrors keeps the objects of each repository between runs.
 type Mirrors struct {
+	Limits Limits
+
 	dir   string
 	locks sync.Map // by mirror, a channel that holds a value while the mirror is in use
 }
 
 // NewMirrors keeps mirrors under dir, which no other process may use.
-func NewMirrors(dir string) *Mirrors { return &Mirrors{dir: dir} }
+func NewMirrors(dir string) *Mirrors { return &Mirrors{Limits: defaultLimits, dir: dir} }
 
 // mirror is the folder of one bare repository.
 type mirror string

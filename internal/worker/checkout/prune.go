@@ -12,7 +12,7 @@ import (
 // unusedFor is far longer than a run can last, so no run still borrows a pruned mirror's objects.
 const unusedFor = 14 * 24 * time.Hour
 
-// Prune deletes the mirrors that no run has fetched into for two weeks.
+// Prune deletes the mirrors, and the objects of Git LFS, that no run has used for two weeks.
 func (m *Mirrors) Prune(ctx context.Context) error {
 	entries, err := os.ReadDir(m.dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -30,8 +30,21 @@ func (m *Mirrors) prune(ctx context.Context, dir mirror) error {
 		return err
 	}
 	defer release()
-	if info, err := os.Stat(dir.path()); err != nil || time.Since(info.ModTime()) < unusedFor {
-		return err
+	objects, _ := os.ReadDir(dir.path(lfsFolder)) // most have none
+	for _, object := range objects {
+		err = errors.Join(err, removeIfUnused(dir.path(lfsFolder, object.Name())))
 	}
-	return os.RemoveAll(dir.path())
+	return errors.Join(err, removeIfUnused(dir.path()))
+}
+
+func removeIfUnused(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // a download that has since got its name
+		return nil
+	case err != nil || time.Since(info.ModTime()) < unusedFor:
+		return err
+	default:
+		return os.RemoveAll(path)
+	}
 }

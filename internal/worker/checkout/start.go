@@ -20,9 +20,9 @@ const startFile = "start.json" // in PrivateGit
 
 // Start is what must be known of a checkout to take its patch. It is on the disk, since the worker may be restarted before that.
 type Start struct {
-	// Upstream are the commits, tags aside, that the checkout was given to merge: the base branch's tip first.
-	Upstream []string `json:"upstream"`
-	Withheld []string `json:"withheld"`
+	// Upstream are the commits, tags aside, that the checkout was given to merge, in groups: the base branch's tip, and the others.
+	Upstream [][]string `json:"upstream"`
+	Withheld []string   `json:"withheld"`
 	// Unresolved are the withheld paths at which the merge had a conflict. They were left as the run's commit has them.
 	Unresolved []string    `json:"unresolved"`
 	Submodules []Submodule `json:"submodules"` // those that were filled

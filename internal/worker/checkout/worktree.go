@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"wbbot/internal/worker/git"
@@ -64,6 +65,11 @@ func (w worktree) configure(section string) error {
 	return writeFile(w.path(".git", "config"), string(config)+section)
 }
 
+// configValue quotes a value for git's config file.
+func configValue(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
+}
+
 func hasAttributes(entries []git.Entry) bool {
 	return slices.ContainsFunc(entries, func(e git.Entry) bool { return path.Base(e.Path) == ".gitattributes" })
 }
@@ -112,7 +118,9 @@ func (w worktree) remove(paths []string) error {
 	}
 	defer root.Close()
 	for _, name := range paths {
-		err = errors.Join(err, root.Remove(name))
+		if err := root.Remove(name); err != nil && !os.IsNotExist(err) {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -43,6 +43,9 @@ func (d *Draft) takeChanges(ctx context.Context, run Run) []changes.File {
 	if redacted || restRedacted {
 		d.warn(workerapi.WarningRedacted, "The patch held a secret, which now reads %s.", redact.Marker)
 	}
+	if result.Rebasing {
+		d.warn(workbenches.WarningLeftOut, "The run ended in the middle of a rebase, so its result lacks the commits that were not yet replayed.")
+	}
 	d.nameLeftOut(result.LeftOut)
 	if len(result.Files) > 0 {
 		d.summary.Changesets = append(d.summary.Changesets, changeset(result.Files))

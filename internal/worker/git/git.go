@@ -129,13 +129,18 @@ func (g Git) Text(ctx context.Context, args ...string) (string, error) {
 // List returns the items that a command prints, when a NUL ends each.
 func (g Git) List(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.Output(ctx, maxListingBytes, args...)
-	if len(out) == 0 {
-		return nil, err
-	}
-	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), nil
+	return Split(string(out)), err
 }
 
-// Join is the reverse of [Git.List].
+// Split returns the items of a list in which a NUL ends each.
+func Split(list string) []string {
+	if list == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(list, "\x00"), "\x00")
+}
+
+// Join is the reverse of [Split].
 func Join(items []string) string {
 	if len(items) == 0 {
 		return ""

@@ -1,4 +1,4 @@
-// Package rules gathers what a repository tells agents: AGENTS.md and its kin, and skills.
+// Package rules gathers what a repository tells agents: AGENTS.md and its kin, skills, and the template for pull requests.
 //
 // They are read from the default branch and not from the run's checkout, so a pull request cannot rewrite the rules of
 // its own reviewer. Every agent gets the same ones, whichever agent they were written for.
@@ -44,10 +44,12 @@ var (
 
 // Rules are those of one repository. The zero value has none.
 type Rules struct {
-	Prompt  string   // for the system prompt
-	Skills  []string // their folders, on the host
-	Files   []string // the paths of all but the skills' files, for the transcript
-	LeftOut []string // each a path, and why
+	Prompt string // for the system prompt
+	// PullRequestTemplate is for the system prompt too. It is empty if the repository has none.
+	PullRequestTemplate string
+	Skills              []string // their folders, on the host
+	Files               []string // the paths of all but the skills' files, for the transcript
+	LeftOut             []string // each a path, and why
 }
 
 // Gather copies a commit's rules into a box.
@@ -74,6 +76,7 @@ func Gather(ctx context.Context, defaultTip checkout.Commit, box *runtime.Box) (
 		}
 	}
 	g.Prompt = g.prompt()
+	g.PullRequestTemplate = g.templatePrompt(ctx, entries)
 	return g.Rules, ctx.Err()
 }
 

@@ -90,3 +90,21 @@ func TestGather(t *testing.T) {
 		})
 	}
 }
+
+func TestPullRequestTemplate(t *testing.T) {
+	const several = "mkdir -p docs/PULL_REQUEST_TEMPLATE; touch docs/PULL_REQUEST_TEMPLATE/bug.md docs/PULL_REQUEST_TEMPLATE/feature.md"
+	scripts, wanted := []string{
+		"mkdir src; touch src/pull_request_template.md pull_request_template.go", several,
+		"echo In docs. >docs/pull_request_template.txt", "echo At the top. >Pull_Request_Template",
+		"mkdir .github; echo Hidden. >.github/pull_request_template.md", "seq 9000 >.github/pull_request_template.md",
+	}, []string{
+		"", "- docs/PULL_REQUEST_TEMPLATE/bug.md\n- docs/PULL_REQUEST_TEMPLATE/feature.md\n",
+		"In docs.\n</template>\n", "At the top.\n</template>\n", "Hidden.\n</template>\n", "- .github/pull_request_template.md\n",
+	}
+	for i, commit := range checkouttest.Commits(t, scripts...) {
+		found, err := rules.Gather(t.Context(), commit, runtime.NewBox(host.Runtime{}, t.TempDir()))
+		if got := found.PullRequestTemplate; err != nil || !strings.HasSuffix(got, wanted[i]) || (got == "") != (wanted[i] == "") {
+			t.Errorf("after %s: got %q, %v", scripts[i], got, err)
+		}
+	}
+}

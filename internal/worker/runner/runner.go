@@ -60,8 +60,8 @@ type Job struct {
 
 // Repository is what a runner may know of the run's repository, beyond the checkout.
 type Repository struct {
-	Commit checkout.Commit // that was checked out
-	Rules  rules.Rules
+	checkout.Checkout
+	Rules rules.Rules
 	// Diff returns the change that findings are about, or nil if the run has none.
 	Diff func(context.Context) (*checkout.Diff, error)
 }

@@ -4,19 +4,33 @@ package checkouttest
 import (
 	"bytes"
 	"crypto/rand"
+	"log"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"wbbot/internal/worker/checkout"
+	"wbbot/internal/worker/lfs"
 	"wbbot/internal/worker/runtime"
 	"wbbot/internal/worker/runtime/host"
 	"wbbot/internal/workerapi"
 )
+
+// Main is the TestMain of a package whose checkouts have LFS files. It lets the test binary stand in for wbbot within a box.
+func Main(m *testing.M) {
+	if filepath.Base(os.Args[0]) != "wbbot" {
+		os.Exit(m.Run())
+	}
+	if err := lfs.Filter(os.Args[2:], os.Stdin, os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	syscall.Exit(0) // under -race, os.Exit would first sleep for a second
+}
 
 // Origin is a repository that is served over HTTP.
 type Origin struct {
@@ -26,10 +40,24 @@ type Origin struct {
 	t       testing.TB
 }
 
-// helpers are shell functions for every script.
-const helpers = `save() { git add -A; git commit -q --allow-empty -m "${1:-change}"; }` + "\n"
+// helpers are shell functions for every script:
+//
+//	save [MESSAGE]          commits everything
+//	link PATH URL COMMIT    adds a submodule
+//	upload PATH             moves a file's content to Git LFS, and leaves its pointer
+const helpers = `
+save() { git add -A; git commit -q --allow-empty -m "${1:-change}"; }
+link() {
+	mkdir -p "$1"; git update-index --add --cacheinfo 160000 "$3" "$1"
+	git config -f .gitmodules "submodule.$1.path" "$1"; git config -f .gitmodules "submodule.$1.url" "$2"
+}
+upload() {
+	oid=$(sha256sum <"$1" | cut -c-64); to=.git/lfs/objects/$(echo $oid | cut -c1-2)/$(echo $oid | cut -c3-4); mkdir -p $to; mv "$1" $to/$oid
+	printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n' $oid $(wc -c <$to/$oid) >"$1"
+}
+`
 
-// NewOrigin runs a script in a new repository, on the branch main. In scripts, `save [MESSAGE]` commits everything.
+// NewOrigin runs a script in a new repository, on the branch main.
 func NewOrigin(t testing.TB, script string) *Origin {
 	t.Helper()
 	git, err := exec.LookPath("git")

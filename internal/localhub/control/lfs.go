@@ -1,0 +1,14 @@
+package control
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+)
+
+// UploadLFS stores content in the repository's Git LFS, and returns the pointer to commit in its place.
+func (r *Repo) UploadLFS(content string) (pointer string, err error) {
+	oid := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+	pointer = fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid, len(content))
+	return pointer, os.WriteFile(r.state.LFSFile(oid), []byte(content), 0o600)
+}
