@@ -20,7 +20,8 @@ const (
 // ErrTooLarge refuses a config of more than [MaxRepoBytes].
 var ErrTooLarge = errors.New("the file is larger than 256 kB")
 
-// CommandWords cannot name an alias, since /wb would never reach it.
+// CommandWords cannot name an alias. A newer verb is not among them, since a config may already have an alias of its
+// name. That alias then wins.
 var CommandWords = []string{
 	"run", "answer", "allow", "deny", "send", "steer", "queue", "cancel",
 	"apply", "changes", "retry", "status", "schedules", "help",
@@ -54,6 +55,7 @@ func (r *Repo) read(file yamlfile.Value) {
 		"model":           model(&r.Model),
 		"effort":          oneOf(&r.Effort, workbenches.Efforts),
 		"protected_paths": listOf(&r.ProtectedPaths, pathGlob),
+		"commits":         func(v yamlfile.Value) { v.Fields(fields{"sign_off": flag(&r.SignOff)}) },
 		"park_after":      duration(&r.ParkAfter),
 		"limits":          r.Limits.read,
 		"aliases":         func(v yamlfile.Value) { v.Pairs(r.readAlias) },

@@ -31,6 +31,7 @@ type Repo struct {
 	Model          string   // lab/model, for the bundled agents; empty leaves it to the operator
 	Effort         workbenches.Effort
 	ProtectedPaths []string
+	SignOff        bool // commits.sign_off
 	ParkAfter      time.Duration
 	Limits         Limits
 	Aliases        map[string]Alias

@@ -36,6 +36,14 @@ func oneOf[Word ~string](into *Word, allowed []Word) func(yamlfile.Value) {
 	}
 }
 
+func flag(into *bool) func(yamlfile.Value) {
+	return func(v yamlfile.Value) {
+		word := strings.ToLower(strings.TrimSpace(v.Text()))
+		*into = slices.Contains([]string{"true", "yes", "on"}, word)
+		v.Require(*into || slices.Contains([]string{"false", "no", "off"}, word), "must be true or false")
+	}
+}
+
 func count(into *int, most int) func(yamlfile.Value) {
 	return func(v yamlfile.Value) {
 		*into, _ = strconv.Atoi(strings.TrimSpace(v.Text()))

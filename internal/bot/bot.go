@@ -78,6 +78,7 @@ func New(ctx context.Context, o Options) (*Bot, error) {
 	}
 	errands := &deliver.Service{
 		Threads: b.Threads, GitHub: o.GitHub, Platform: o.Platform, Queue: b.queue, PublicURL: o.Settings.PublicURL, Log: o.Log, Now: o.Now,
+		Embedded: !o.Settings.IsHosted(),
 	}
 	b.identify(ctx)
 	return b, errors.Join(b.Schedules.Start(ctx), b.installs.Start(ctx), b.intake.Recover(ctx, o.DB, b.Steps),

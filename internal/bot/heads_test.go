@@ -174,3 +174,51 @@ func TestMadeUpPullRequestIsNotBelieved(t *testing.T) {
 	issue.Complete(issue.Run(""), &outcome{Patch: adding("a.txt", "a"), Links: []hostedtest.Link{{Label: "PR", URI: unrelated.URL(), Kind: "pull_request"}}})
 	issue.Expect(1, "The changes are in #3.")
 }
+
+func TestNearbyEditsAreMerged(t *testing.T) {
+	w := newWorld(t, options{})
+	pull := w.OpenPull()
+	pull.Finish("--deliver none", shouting+adding(strings.Repeat("d/", 2100)+"deep.txt", "lost"))
+	pull.Expect(1, "**Changed 1 file**", "Left out 1 file with a path of more than 4,096 bytes", "…deep.txt")
+	must(w.Repo.Remove("feature", "Move", "feature.txt"))
+	must(w.Repo.Commit("feature", "Move", files{"moved.txt": strings.Replace(bottest.Feature, "six", "6", 1)}))
+	pull.Say("/wb apply")
+	equal(t, "file", must(w.Repo.File("feature", "moved.txt")), strings.NewReplacer("four", "FOUR", "six", "6").Replace(bottest.Feature))
+}
+
+func TestAFileThatMovedIntoAProtectedPathIsProtected(t *testing.T) {
+	w := newWorld(t, options{})
+	pull := w.OpenPull()
+	pull.Finish("--deliver none", shouting)
+	must(w.Repo.Remove("feature", "Move", "feature.txt"))
+	must(w.Repo.Commit("feature", "Move", files{".github/feature.txt": bottest.Feature}))
+	pull.Say("/wb apply")
+	pull.Expect(1, "was not applied", "touches protected paths (`.github/feature.txt`)")
+}
+
+func TestADroppedCommitDoesNotComeBack(t *testing.T) {
+	w := newWorld(t, options{})
+	for _, deliver := range []string{"none", "branch"} {
+		pull := w.OpenPullFrom(deliver)
+		kept := w.Repo.Tip(deliver)
+		must(w.Repo.Commit(deliver, "A mistake", files{"secret.txt": "oops\n"}))
+		pull.Finish("--deliver "+deliver, shouting)
+		noError(t, w.Repo.SetBranch(deliver, kept))
+		pull.Say("/wb apply --pr")
+		proposed := w.Repo.Pulls()[len(w.Repo.Pulls())-1]
+		equal(t, "its files", must(proposed.Files()), []string{"feature.txt"})
+		equal(t, "its parent", must(w.Repo.Log(proposed.Info().Head))[0].Parents, []string{kept})
+	}
+	equal(t, "branches", len(runBranches(w.Repo)), 2)
+}
+
+func TestAWorkflowChangeDuringARunDoesNotStopItsBranch(t *testing.T) {
+	const workflow = ".github/workflows/ci.yml"
+	w := newWorld(t, options{Files: files{workflow: "on: push\n"}})
+	issue := w.OpenIssue()
+	run := issue.Run("")
+	tip := must(w.Repo.Commit("main", "Change CI", files{workflow: "on: pull_request\n"}))
+	issue.Complete(run, &outcome{Patch: adding("a.txt", "a")})
+	issue.Expect(1, "The changes are in #2.")
+	equal(t, "parent", must(w.Repo.Log(runBranches(w.Repo)[0]))[0].Parents, []string{tip})
+}

@@ -66,7 +66,7 @@ func TestIssueGetsADraftPullRequest(t *testing.T) {
 
 	proposed := w.Repo.Pulls()[0].Info()
 	equal(t, "pull request", fmt.Sprint(proposed.Draft, proposed.Base, proposed.Title), fmt.Sprint(true, "main", "Greet by name"))
-	holds(t, proposed.Body, "> Done.", "Closes #1.")
+	holds(t, proposed.Body, "Done.\n", "Closes #1.")
 	issue.Expect(1, "The changes are in #2.")
 	issue.Say("/wb apply")
 	equal(t, "pull requests", len(w.Repo.Pulls()), 1)

@@ -8,19 +8,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Touched lists the paths that files change and that match a pattern, or lie in
-// a folder that does. Case is ignored, as some file systems ignore it.
-func Touched(files []FileChange, patterns []string) []string {
-	var touched []string
-	for _, file := range files {
-		paths := []string{file.Path}
-		if file.Op == Rename {
-			paths = append(paths, file.OldPath)
-		}
-		touched = append(touched, slices.DeleteFunc(paths, func(p string) bool { return !MatchesPath(patterns, p) })...)
-	}
-	slices.Sort(touched)
-	return slices.Compact(touched)
+// Touching lists the authored paths that match a pattern, or lie in a folder that does. Case is ignored, as some file
+// systems ignore it.
+func (c *Commit) Touching(patterns []string) []string {
+	return slices.DeleteFunc(slices.Clone(c.Authored), func(name string) bool { return !MatchesPath(patterns, name) })
 }
 
 // MatchesPath reports whether a path, or a folder above it, matches a pattern in any case.

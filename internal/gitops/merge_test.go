@@ -69,15 +69,21 @@ func TestPatchesMergeIntoAMovedParent(t *testing.T) {
 	}
 }
 
-func TestTextThatIsDiffedAsBinaryMerges(t *testing.T) {
+func TestTextThatIsDiffedAsBinaryIsShownAndMergedAsText(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, hubtest.Options{})
 	attributes, inForce := files{".gitattributes": "*.lock -diff\n"}, filepath.Join(t.TempDir(), "attributes")
 	check(t, os.WriteFile(inForce, []byte(attributes[".gitattributes"]), 0o600))
 	f.git("", "config", "core.attributesFile", inForce)
-	patches := f.chain(files{"a.lock": text}, files{"a.lock": changing("5")})
-	c, err := f.remote.Commit(t.Context(), gitops.Draft{Parent: f.commit(attributes.with(files{"a.lock": changing("20")})), Patches: patches})
-	if err != nil || !patches[0].Files()[0].Binary || c.Tree != f.tree(f.commit(attributes.with(files{"a.lock": changing("5", "20")}))) {
+	start, end := files{"a.lock": text, "logo": "\x001"}, files{"a.lock": changing("5"), "logo": "\x002", "b.lock": "new\n", "z": "z\n"}
+	patches := f.chain(start, end)
+	shown, err := f.remote.Readable(t.Context(), patches[0], f.patch(start, end))
+	if tree, gitErr := f.gitApply(f.commit(start), shown); err != nil || tree != f.tree(f.commit(end)) ||
+		strings.Count(shown, "GIT binary patch") != 1 || !strings.Contains(shown, "\n+changed 5\n") {
+		t.Errorf("got %v, and from git %v, for:\n%s", err, gitErr, shown)
+	}
+	c, err := f.remote.Commit(t.Context(), gitops.Draft{Parent: f.commit(start.with(attributes).with(files{"a.lock": changing("20")})), Patches: patches})
+	if err != nil || !patches[0].Files()[0].Binary || c.Tree != f.tree(f.commit(end.with(attributes).with(files{"a.lock": changing("5", "20")}))) {
 		t.Errorf("got %+v, %v, from %+v", c, err, patches[0].Files())
 	}
 }
@@ -114,9 +120,10 @@ func TestMergeCommitsTellWhatWasAuthored(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := shared.in(t)
-			rest := f.chain(taken, tc.result)[0].MadeOn(first).AfterTaking(second, []string{"gone", "new/file", "theirs"})
+			rest, err := gitops.ParseMerge(second, []byte("gone\x00new/file\x00theirs\x00"), []byte(f.patch(taken, tc.result)))
+			check(t, err)
 			c, err := f.remote.Commit(t.Context(), gitops.Draft{
-				Parent: first, Patches: []*gitops.Patch{rest}, Merge: gitops.Merge{Commit: second, Base: base}, Author: bot, Committer: bot,
+				Parent: first, Patches: []*gitops.Patch{rest.MadeOn(first)}, Merge: gitops.Merge{Commit: second, Base: base}, Author: bot, Committer: bot,
 			})
 			if err != nil || c.Tree != f.tree(f.commit(tc.result)) ||
 				!slices.Equal(c.Authored, tc.authored) || !slices.Equal(c.Unmerged, tc.unmerged) || !slices.Equal(c.Unresolved, tc.unresolved) {

@@ -55,13 +55,6 @@ func (p Patch) MadeOn(base string) *Patch {
 	return &p
 }
 
-// AfterTaking returns a patch that first makes some paths as another commit has them. That is a short way to describe
-// a merge of that commit. Such a patch needs [Patch.MadeOn].
-func (p Patch) AfterTaking(commit string, paths []string) *Patch {
-	p.takenFrom, p.taken = commit, paths
-	return &p
-}
-
 // TooLong lists the paths whose changes were left out, since no system could check them out.
 func (p Patch) TooLong() []string { return slices.Clone(p.tooLong) }
 
@@ -96,6 +89,28 @@ func ParsePatch(data []byte) (*Patch, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// ParseMerge reads a merge of commit in two parts: the paths that are as that commit has them, each ended by a NUL, and
+// a patch for the rest. Either may be empty. The result needs [Patch.MadeOn].
+func ParseMerge(commit string, taken, rest []byte) (p *Patch, err error) {
+	if p = (&Patch{}); len(rest) > 0 {
+		if p, err = ParsePatch(rest); err != nil {
+			return nil, err
+		}
+	}
+	p.takenFrom, p.taken = commit, strings.FieldsFunc(string(taken), func(r rune) bool { return r == 0 })
+	return p, nil
+}
+
+// AddsRedaction lists the files to which the patch adds "[redacted]".
+func (p Patch) AddsRedaction() (paths []string) {
+	for _, file := range p.Files() {
+		if file.AddsRedaction {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 // Files lists the changed files in the patch's order.

@@ -96,7 +96,10 @@ func (t *step) admit(ctx context.Context, run *thread.Run) error {
 	if t.Embedded { // the hosted platform knows no such fields
 		run.Launch.Extras = workbenches.Extras{
 			MaxCostUSD: run.Rules.RunUSD, Model: run.Model.ID, Effort: run.Model.Effort,
-			Continues: t.runs.ContinuedPlatformID(run), DiffBase: gathered.MergeBase,
+			Continues: t.runs.ContinuedPlatformID(run), DiffBase: gathered.MergeBase, BaseBranch: gathered.BaseBranch,
+		}
+		if run.Merge != nil {
+			run.Launch.BaseBranch, run.Launch.Merge = run.Merge.Branch, run.Merge.Commit
 		}
 	}
 	return t.commit(ctx)

@@ -21,6 +21,9 @@ type call struct {
 }
 
 func (t *step) dispatchCommand(ctx context.Context, c call) error {
+	if c.Merge != nil {
+		return t.resolveConflicts(ctx, c)
+	}
 	cmd, err := command.Parse(c.Text, slices.Sorted(maps.Keys(c.config.Aliases)))
 	if err != nil {
 		return err
@@ -36,6 +39,8 @@ func (t *step) dispatchCommand(ctx context.Context, c call) error {
 		return t.cancel(c, cmd)
 	case command.Apply, command.Changes:
 		return t.fetchChanges(c, cmd)
+	case command.Update:
+		return t.update(c)
 	case command.Retry:
 		return t.retry(ctx, c, cmd)
 	case command.Schedules:
@@ -140,7 +145,8 @@ func (t *step) fetchChanges(c call, cmd command.Command) error {
 	}
 	errand := thread.Errand{Key: c.Source, Kind: thread.Show, Run: run.Tag, From: c.Origin}
 	if cmd.Verb == command.Apply {
-		errand.Kind, errand.AsPull, errand.AllowProtected, errand.ProtectedPaths = thread.Apply, cmd.PR, cmd.Protected, c.config.ProtectedPaths
+		errand.Kind, errand.AsPull, errand.AllowProtected = thread.Apply, cmd.PR, cmd.Protected
+		errand.ProtectedPaths, errand.SignOff = c.config.ProtectedPaths, c.config.SignOff
 	}
 	t.sendErrand(errand)
 	return nil

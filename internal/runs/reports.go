@@ -28,6 +28,8 @@ func (t *step) handleReport(errand *thread.Errand) {
 	case thread.Apply:
 		t.noteDelivery(run, report)
 		t.answerErrand(errand, run, func() string { return t.page().Applied(run, report.Delivery, report.Diff) })
+	case thread.Update:
+		t.noteUpdate(errand)
 	case thread.Show:
 		t.answerErrand(errand, run, func() string { return t.page().Diff(run, report.Diff, report.Delivery) })
 	case thread.PrepareBase:

@@ -83,7 +83,9 @@ func (t *step) followUp(ctx context.Context, c call, earlier *thread.Run, task s
 	}
 	t.closeRequests(earlier)
 	spec := earlier.Spec
-	spec.Task, spec.Quiet = task, false
+	if spec.Task, spec.Quiet = task, false; earlier.Applied != "" {
+		spec.Merge = nil
+	}
 	run := t.add(c, spec, earlier.Version, earlier.Target)
 	run.Model = earlier.Model
 	run.Phase, run.FollowUp = thread.AwaitingEarlier, &thread.FollowUp{Of: earlier.Tag, Replays: replays}

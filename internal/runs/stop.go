@@ -87,7 +87,9 @@ func (t *step) end(run *thread.Run) {
 	if run.State.Status == workbenches.StatusFailed {
 		t.log.Warn("a run failed", "run", run.ID, "platform_run", run.PlatformID, "cause", markdown.OneLine(run.State.Error, maxLoggedCause))
 	}
-	t.sendErrand(thread.Errand{Key: "finish/" + run.ID, Kind: thread.Finish, Run: run.Tag, ProtectedPaths: run.Rules.ProtectedPaths})
+	t.sendErrand(thread.Errand{
+		Key: "finish/" + run.ID, Kind: thread.Finish, Run: run.Tag, ProtectedPaths: run.Rules.ProtectedPaths, SignOff: run.Rules.SignOff,
+	})
 }
 
 // answerCutoff is the run time after which a waiting run is parked, because too little of its time limit is left to

@@ -1,5 +1,13 @@
 package workbenches
 
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
 // Commits is what a run did with git, besides changing files. Only the embedded engine reports it.
 type Commits struct {
 	// Messages are those of the commits that the run made, oldest first. They are untrusted text.
@@ -25,6 +33,39 @@ const (
 	// MergePatchPath is the patch from the run's commit, with those paths taken, to the run's result.
 	MergePatchPath = ".workbench/merge/rest.diff"
 )
+
+// MergeParts holds the files at [MergeTakenPath] and [MergePatchPath].
+type MergeParts struct{ Taken, Patch []byte }
+
+// MergeParts reads them out of a run's archive, or fails with [ErrNoOutcome].
+func (c *Client) MergeParts(ctx context.Context, id string) (MergeParts, error) {
+	parts, err := call(ctx, c, download(runPath(id)+"/outcome"), FindMergeParts)
+	if IsNotFound(err) {
+		return parts, ErrNoOutcome
+	}
+	return parts, err
+}
+
+// FindMergeParts reads them out of an archive.
+func FindMergeParts(body io.Reader) (parts MergeParts, err error) {
+	archive, err := openArchive(body)
+	for err == nil && (parts.Taken == nil || parts.Patch == nil) {
+		var entry *tar.Header
+		switch entry, err = archive.Next(); {
+		case errors.Is(err, io.EOF):
+			return parts, nil
+		case err != nil:
+		case entry.Name == MergeTakenPath:
+			parts.Taken, err = io.ReadAll(archive)
+		case entry.Name == MergePatchPath:
+			parts.Patch, err = readPatch(archive)
+		}
+	}
+	if err != nil {
+		return parts, fmt.Errorf("read the merge in the outcome's archive: %w", err)
+	}
+	return parts, nil
+}
 
 // WarningLeftOut is the embedded engine's warning that names a change which is not in the patch, and says why.
 const WarningLeftOut = "change_left_out"

@@ -127,34 +127,33 @@ func (c *Client) OutcomeFiles(ctx context.Context, id string) ([]OutcomeFile, er
 
 // OutcomeSummary reads the summary out of a run's archive, or fails with [ErrNoOutcome].
 func (c *Client) OutcomeSummary(ctx context.Context, id string) (Summary, error) {
-	summary, err := call(ctx, c, download(runPath(id)+"/outcome"), findSummary)
+	summary, err := call(ctx, c, download(runPath(id)+"/outcome"), FindSummary)
 	if IsNotFound(err) {
 		return Summary{}, ErrNoOutcome
 	}
 	return summary, err
 }
 
-func findSummary(body io.Reader) (Summary, error) {
-	buffered := bufio.NewReader(body)
-	body = buffered
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return Summary{}, fmt.Errorf("read the outcome's archive: %w", err)
-		}
-		body = unzipped
-	}
-	// The archive also holds the patch, the changed files and its own headers.
-	archive := tar.NewReader(io.LimitReader(body, 4*MaxOutcomeBytes))
-	for {
-		entry, err := archive.Next()
-		if err != nil {
-			return Summary{}, fmt.Errorf("find %s in the outcome's archive: %w", SummaryPath, err)
-		}
-		if path.Clean(entry.Name) == SummaryPath {
+// FindSummary reads the summary out of an archive.
+func FindSummary(body io.Reader) (Summary, error) {
+	archive, err := openArchive(body)
+	for err == nil {
+		var entry *tar.Header
+		if entry, err = archive.Next(); err == nil && path.Clean(entry.Name) == SummaryPath {
 			return decode[Summary](archive)
 		}
 	}
+	return Summary{}, fmt.Errorf("find %s in the outcome's archive: %w", SummaryPath, err)
+}
+
+func openArchive(body io.Reader) (archive *tar.Reader, err error) {
+	buffered := bufio.NewReader(body)
+	body = buffered
+	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		body, err = gzip.NewReader(buffered)
+	}
+	// The archive also holds the patch, the changed files and its own headers.
+	return tar.NewReader(io.LimitReader(body, 4*MaxOutcomeBytes)), err
 }
 
 // Changes returns a run's whole patch. Without one it fails with [ErrNoChanges],

@@ -20,8 +20,9 @@ const Heading = "## Context from wbbot"
 
 // Context is what could be loaded about a thread.
 type Context struct {
-	MergeBase string
-	Sections  []Section
+	BaseBranch string // of a pull request
+	MergeBase  string
+	Sections   []Section
 }
 
 // Section is one kind of context.
@@ -38,7 +39,7 @@ type Item struct {
 
 // Task writes the task of a run, one of a thread's runs. embedded says that it is for the embedded engine.
 func Task(t thread.Thread, runs thread.Runs, run *thread.Run, c Context, embedded bool) string {
-	rules := "\n\n" + Heading + "\n\n" + describeCheckout(t, run, c.MergeBase, embedded)
+	rules := "\n\n" + Heading + "\n\n" + describeCheckout(t, run, c, embedded)
 	room := workbenches.MaxTaskCharacters - length(rules)
 	words := ownWords(t, run)
 	if earlier := runs.Earlier(run); earlier != nil && earlier.ContinuedBy != 0 && len(earlier.Queued) > 0 {
@@ -59,6 +60,8 @@ func ownWords(t thread.Thread, run *thread.Run) string {
 	switch {
 	case run.FollowUp != nil && len(run.FollowUp.Replays) > 0:
 		return "You stopped to wait for an answer, and it has come. Go on with the earlier task, using the answers below."
+	case run.Merge != nil && run.Task == "":
+		return mergeTask(run.Merge)
 	case run.Task != "" && run.AliasTask != "":
 		return run.Task + "\n\n" + run.AliasTask
 	case run.Task != "" || run.AliasTask != "":
@@ -68,10 +71,26 @@ func ownWords(t thread.Thread, run *thread.Run) string {
 	}
 }
 
-func describeCheckout(t thread.Thread, run *thread.Run, mergeBase string, embedded bool) string {
+func mergeTask(merge *thread.Merge) string {
+	paths := make([]string, len(merge.Conflicts))
+	for i, path := range merge.Conflicts {
+		paths[i] = "- " + markdown.Code(path)
+	}
+	return fmt.Sprintf("Merge the base branch %s into this pull request, and resolve the conflicts. If `git status` shows no merge in progress, "+
+		"start it with `git merge %s`, after fetching that commit if you lack it.\n\n"+
+		"Keep what both sides meant to do, and change nothing else that the merge does not need. Check that the result builds and passes its tests, "+
+		"then commit the merge. Do not rebase. Conflicts are expected in:\n\n%s", markdown.Code(merge.Branch), merge.Commit, strings.Join(paths, "\n"))
+}
+
+func describeCheckout(t thread.Thread, run *thread.Run, c Context, embedded bool) string {
 	lines := []string{fmt.Sprintf("You are working on %s #%d of %s, checked out at %s.", noun(t), t.Number, t.Repo.FullName(), run.Target.Base)}
-	if mergeBase != "" {
-		lines = append(lines, "Merge base: "+mergeBase)
+	if c.BaseBranch != "" && embedded {
+		lines = append(lines, fmt.Sprintf("Its base branch is %s, which the checkout has as %s.", markdown.Code(c.BaseBranch), markdown.Code("origin/"+c.BaseBranch)))
+	} else if c.BaseBranch != "" {
+		lines = append(lines, "Its base branch is "+markdown.Code(c.BaseBranch)+".")
+	}
+	if c.MergeBase != "" {
+		lines = append(lines, "Merge base: "+c.MergeBase)
 	}
 	if run.BuildsOnEarlier() {
 		lines = append(lines, "The checkout already holds the earlier run's changes. Build on them.")
@@ -80,6 +99,10 @@ func describeCheckout(t thread.Thread, run *thread.Run, mergeBase string, embedd
 	}
 	lines = append(lines, "Leave your changes in the checkout. Do not push, and do not open a pull request on GitHub yourself: wbbot delivers them.",
 		"Your last message is shown in the thread as the result.")
+	if !embedded && !run.Quiet { // the engine tells its agents itself, and reports their commits
+		lines = append(lines, "Describe any change in "+workbenches.PullRequestFile+" in $WORKBENCH_OUTPUT_DIR. Its first line is the commit's subject, in the project's style. "+
+			"The rest is the body of a pull request, and follows the repository's template if it has one.")
+	}
 	switch {
 	case t.IsPull && embedded && !run.Version.Free: // a script has no tools
 		lines = append(lines, "To comment on lines, call the tool report_findings: it checks your findings, and they become a review with suggestions. "+

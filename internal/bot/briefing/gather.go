@@ -39,6 +39,7 @@ func Gather(ctx context.Context, repo ghapp.Repo, subject ghapp.Subject, run *th
 	var c Context
 	loaders := []func(context.Context) ([]Section, error){g.comments}
 	if subject.Pull != nil {
+		c.BaseBranch = subject.Pull.Base
 		loaders = append(loaders, g.reviewThreads, g.failedChecks, func(ctx context.Context) (diff []Section, err error) {
 			c.MergeBase, diff, err = g.diff(ctx)
 			return diff, err

@@ -25,6 +25,7 @@ const (
 	Cancel    Verb = "cancel"
 	Apply     Verb = "apply"
 	Changes   Verb = "changes"
+	Update    Verb = "update"
 	Retry     Verb = "retry"
 	Status    Verb = "status"
 	Schedules Verb = "schedules"
@@ -71,6 +72,7 @@ var Forms = []Form{
 			"protected": func(c *Command) { c.Protected = true },
 		}},
 	{Verb: Changes, Usage: "/wb changes [rN]", Does: "Shows a run's diff.", tag: 'r'},
+	{Verb: Update, Usage: "/wb update", Does: "Merges the base branch into the pull request. If there is a conflict, `fix` resolves it."},
 	{Verb: Retry, Usage: "/wb retry [rN]", Does: "Starts the same run again, on the latest commit.", tag: 'r'},
 	{Verb: Status, Usage: "/wb status", Does: "Lists this thread's runs, open requests and cost."},
 	{Verb: Schedules, Usage: "/wb schedules [run NAME]", Does: "Lists the schedules, or fires one now and resumes it if it is paused."},

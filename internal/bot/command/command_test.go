@@ -182,8 +182,10 @@ func TestOneTableDrivesTheDocsAndTheConfig(t *testing.T) {
 	var rows []string
 	for _, form := range command.Forms {
 		rows = append(rows, "| `"+form.Usage+"` | "+form.Does+" |")
-		if !slices.Contains(config.CommandWords, string(form.Verb)) {
-			t.Errorf("an alias could be called %s", form.Verb)
+	}
+	for _, word := range config.CommandWords {
+		if _, isVerb := command.FormOf(command.Verb(word)); !isVerb {
+			t.Errorf("no alias may be called %s, which is no command", word)
 		}
 	}
 	for _, option := range command.RunOptions {

@@ -24,15 +24,15 @@ func Parse(text string, aliases []string) (Command, error) {
 	switch {
 	case keyword(prefix) != "/wb":
 		return Command{}, &Mistake{"Commands start with `/wb`, not %s.", prefix, nearestForm(word, aliases)}
+	case slices.Contains(aliases, string(verb)):
+		form, _ = FormOf(Run)
+		return parseRun(rest, form)
 	case verb == Run:
 		return parseRun(afterVerb, form)
 	case verb == Schedules:
 		return parseSchedules(afterVerb, form)
 	case known:
 		return parseArguments(afterVerb, form)
-	case slices.Contains(aliases, string(verb)):
-		form, _ = FormOf(Run)
-		return parseRun(rest, form)
 	case strings.TrimLeft(string(verb), dashes) == string(Help) && verb != "":
 		return Command{Verb: Help}, nil
 	default:
@@ -43,7 +43,7 @@ func Parse(text string, aliases []string) (Command, error) {
 // synonyms are what people reach for when they have not read the help.
 var synonyms = map[string]Verb{
 	"approve": Allow, "yes": Allow, "ok": Allow, "reject": Deny, "no": Deny, "stop": Cancel, "abort": Cancel,
-	"diff": Changes, "commit": Apply, "rerun": Retry, "reply": Answer, "start": Run,
+	"diff": Changes, "commit": Apply, "rerun": Retry, "reply": Answer, "start": Run, "rebase": Update, "sync": Update,
 }
 
 func nearestForm(word string, aliases []string) string {

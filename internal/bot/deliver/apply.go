@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"wbbot/internal/bot/thread"
@@ -78,8 +77,8 @@ func (j *job) commitToHead(ctx context.Context) error {
 	}
 	commit, err := j.extend(ctx, head, j.runs.Unapplied(j.run))
 	verdict := thread.Applied
-	switch _, conflicted := errors.AsType[*gitops.ConflictError](err); {
-	case conflicted:
+	switch {
+	case isConflict(err):
 		return j.reportConflict(ctx, head, err)
 	case errors.Is(err, gitops.ErrAlreadyApplied):
 		verdict = thread.AlreadyApplied
@@ -108,48 +107,6 @@ func (j *job) reportConflict(ctx context.Context, targetBranch string, conflict 
 	d.TargetBranch = targetBranch
 	j.reportProblem(d)
 	return nil
-}
-
-// checkedPatches downloads the patches of runs. It returns a [blockedError] if they change workflows without the App's
-// permission, or if they touch protected paths or add redacted text without a person's approval.
-func (j *job) checkedPatches(ctx context.Context, runs thread.Runs) ([]*gitops.Patch, error) {
-	patches, err := j.download(ctx, runs)
-	if err != nil {
-		return nil, err
-	}
-	var files []gitops.FileChange
-	for _, p := range patches {
-		files = append(files, p.Files()...)
-	}
-	if workflows := gitops.Touched(files, []string{".github/workflows/*"}); len(workflows) > 0 {
-		if may, err := j.repo.MayChangeWorkflows(ctx); err != nil {
-			return nil, err
-		} else if !may {
-			return nil, &blockedError{thread.Delivery{Verdict: thread.NeedsWorkflows, Paths: workflows}}
-		}
-	}
-	needsApproval := thread.Delivery{Verdict: thread.Protected, Paths: gitops.Touched(files, j.errand.ProtectedPaths)}
-	for _, file := range files {
-		if file.AddsRedaction && !slices.Contains(needsApproval.Redacted, file.Path) {
-			needsApproval.Redacted = append(needsApproval.Redacted, file.Path)
-		}
-	}
-	if len(needsApproval.Paths)+len(needsApproval.Redacted) > 0 && !j.errand.AllowProtected {
-		return nil, &blockedError{needsApproval}
-	}
-	return patches, nil
-}
-
-func (j *job) download(ctx context.Context, runs thread.Runs) ([]*gitops.Patch, error) {
-	patches := make([]*gitops.Patch, len(runs))
-	for i, run := range runs {
-		p, err := j.patch(ctx, run)
-		if err != nil {
-			return nil, err
-		}
-		patches[i] = p.Patch
-	}
-	return patches, nil
 }
 
 func branchRef(branch string) string { return "refs/heads/" + branch }

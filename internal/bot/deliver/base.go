@@ -67,11 +67,8 @@ func (j *job) startFromTarget(ctx context.Context, earlier *thread.Run) (err err
 func (j *job) pushHiddenBase(ctx context.Context, runs thread.Runs) error {
 	start := j.report.Start
 	j.report.Start = nil
-	patches, err := j.download(ctx, runs)
-	if err != nil {
-		return err
-	}
-	made, err := j.build(ctx, start.Base, runs, patches)
+	// A merge that is only assumed may not have been done yet, and the follow-up must then still be able to do it.
+	made, err := j.build(ctx, start.Base, runs, runs.Where(hasReportedMerge).LastMerged())
 	if err == nil {
 		start.Base, start.Ref = made.SHA, "refs/wbbot/"+j.run.ID
 		err = j.repo.Git().Push(ctx, made.Commit, start.Ref, "")

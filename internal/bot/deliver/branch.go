@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -34,20 +35,35 @@ func (j *job) pushToRunBranch(ctx context.Context) error {
 	return nil
 }
 
-// startBranch creates the run's branch on the runs' base commit. If that base holds earlier changes that have since
-// been applied as another commit, it first tries the tip of the target branch, so that those changes do not show
-// twice.
+// startBranch creates the run's branch on the runs' base commit. It first tries the tip of the target branch if that base
+// holds something that would show as the run's: a commit that has been dropped, or earlier changes that have since been
+// applied as another commit.
 func (j *job) startBranch(ctx context.Context, runs thread.Runs) error {
-	if runs[0].BuildsOnEarlier() {
-		tip, err := j.repo.BranchTip(ctx, j.run.Target.TargetBranch)
-		if err == nil && tip != "" {
-			err = j.branchOff(ctx, tip, runs)
-		}
-		if _, conflicted := errors.AsType[*gitops.ConflictError](err); !conflicted && (tip != "" || err != nil) {
+	tip, dropped, err := j.targetTip(ctx, runs[0])
+	if err != nil {
+		return err
+	}
+	if tip != "" && (dropped || runs[0].BuildsOnEarlier()) {
+		if err := j.branchOff(ctx, tip, runs); !isConflict(err) {
 			return err
 		}
 	}
-	return j.branchOff(ctx, runs[0].Target.Base, runs)
+	return push.Start(ctx, j.repo, runs[0].Target.Base, j.run.Target.TargetBranch, func(parent string) error { return j.branchOff(ctx, parent, runs) })
+}
+
+// targetTip returns the tip of the target branch, and whether a force-push has dropped the commit that run began from.
+func (j *job) targetTip(ctx context.Context, run *thread.Run) (tip string, dropped bool, err error) {
+	branch := j.run.Target.TargetBranch
+	if tip, err = j.repo.BranchTip(ctx, branch); tip == "" || run.BuildsOnEarlier() || cmp.Or(run.Options.Ref, branch) != branch {
+		return tip, false, err
+	}
+	kept, err := j.repo.Contains(ctx, tip, run.Target.Base)
+	return tip, !kept, err
+}
+
+func isConflict(err error) bool {
+	_, is := errors.AsType[*gitops.ConflictError](err)
+	return is
 }
 
 func (j *job) tipOf(ctx context.Context, where thread.Location) (string, error) {
@@ -84,17 +100,18 @@ func (j *job) branchOff(ctx context.Context, parent string, runs thread.Runs) er
 // claimBranch creates a branch at made, or accepts an existing one that has the same commit or tree. It returns the
 // commit's ID, or "" if the branch holds something else.
 func (j *job) claimBranch(ctx context.Context, branch string, made push.Commit) (string, error) {
+	claimed := j.branch(ctx, branch, j.run.Target.TargetBranch)
 	tip, err := j.repo.BranchTip(ctx, branch)
 	if err != nil {
 		return "", err
 	} else if tip == "" {
-		sha, err := j.branch(ctx, branch).Push(ctx, made, "")
+		sha, err := claimed.Push(ctx, made, "")
 		return sha, blockedIfRefused(err, branch)
 	}
-	if commit, err := j.branch(ctx, branch).Landed(ctx, tip); commit != "" || err != nil {
+	if commit, err := claimed.Landed(ctx, tip); commit != "" || err != nil {
 		return commit, err
 	}
-	if tree, err := j.repo.Git().Tree(ctx, tip); tree != made.Tree {
+	if tree, err := j.repo.Git().Tree(ctx, tip); tree != made.Tree || len(made.Parents) > 1 {
 		return "", err
 	}
 	return tip, nil

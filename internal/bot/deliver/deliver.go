@@ -1,5 +1,6 @@
 // Package deliver executes a thread's errands. It takes the outcome of an ended run to a branch, a pull request or a
-// review, prepares the base commit of a follow-up, and removes the branches of a closed thread.
+// review, merges a pull request's base branch into it, prepares the base commit of a follow-up, and removes the
+// branches of a closed thread.
 //
 // This package decides where changes go, and never puts a fork's commits on a branch. Package push makes and pushes
 // the commit. An errand is safe to repeat after a crash at any point. Its result is stored as a [thread.Report], which
@@ -36,6 +37,7 @@ type Service struct {
 	PublicURL string
 	Log       *slog.Logger
 	Now       func() time.Time
+	Embedded  bool // the platform is the engine, which reports a run's commits
 }
 
 // Start has loop run the errands.
@@ -50,20 +52,16 @@ type job struct {
 	errand *thread.Errand
 	thread thread.Thread
 	runs   thread.Runs
-	run    *thread.Run
+	run    *thread.Run // nil for an errand that is about no run
 	repo   ghapp.Repo
 
 	fetched       *ghapp.Subject
 	defaultBranch string
 	patches       map[int]patch // by tag
+	summaries     map[int]workbenches.Summary
 
 	report thread.Report
 	writes []ghqueue.Write
-}
-
-type patch struct {
-	*gitops.Patch
-	text []byte
 }
 
 func (s *Service) step(ctx context.Context, lease *steps.Lease) (never time.Time, err error) {
@@ -71,7 +69,7 @@ func (s *Service) step(ctx context.Context, lease *steps.Lease) (never time.Time
 	if err != nil {
 		return never, err
 	}
-	j := &job{Service: s, lease: lease, patches: map[int]patch{}}
+	j := &job{Service: s, lease: lease, patches: map[int]patch{}, summaries: map[int]workbenches.Summary{}}
 	if j.errand, err = s.Threads.FirstErrand(ctx, ref); err != nil || j.errand == nil || j.errand.Report != nil {
 		return never, err
 	}
@@ -106,6 +104,8 @@ func (j *job) do(ctx context.Context) error {
 		return j.finish(ctx)
 	case thread.Apply:
 		return j.apply(ctx)
+	case thread.Update:
+		return j.update(ctx)
 	case thread.Show:
 		return j.show(ctx)
 	case thread.PrepareBase:

@@ -32,7 +32,7 @@ func (j *job) diff(ctx context.Context) (review.Diff, error) {
 
 // postFindings posts the new findings of review.json as one review, and minimizes the comments that are now outdated.
 func (j *job) postFindings(ctx context.Context) error {
-	content, err := j.returnedFile(ctx, rdjson.File, rdjson.MaxBytes+1)
+	content, err := j.returnedFile(ctx, j.run, rdjson.File, rdjson.MaxBytes+1)
 	if err != nil {
 		return err
 	}

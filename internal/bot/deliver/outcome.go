@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"wbbot/config"
+	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/gitops"
 	"wbbot/internal/text/markdown"
@@ -44,7 +44,8 @@ func (j *job) finish(ctx context.Context) error {
 
 // inspect reports the run's outcome, and returns the files that it returned.
 func (j *job) inspect(ctx context.Context) ([]workbenches.OutcomeFile, error) {
-	outcome, err := j.inspectPatch(ctx)
+	outcome := &thread.Outcome{}
+	err := j.inspectPatch(ctx, outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -61,53 +62,83 @@ func (j *job) inspect(ctx context.Context) ([]workbenches.OutcomeFile, error) {
 	}
 	outcome.Returned, outcome.ReturnedCount = files[:min(len(files), thread.MaxListedFiles)], len(files)
 	if announced.Warnings > 0 {
-		summary, err := j.summary(ctx)
-		for _, warning := range summary.Warnings[:min(len(summary.Warnings), 5)] {
-			if warning.Code != workbenches.WarningChangesTooLarge {
-				outcome.Warnings = append(outcome.Warnings, markdown.OneLine(warning.Message, thread.MaxWarningBytes))
-			}
-		}
+		summary, err := j.summary(ctx, j.run)
+		outcome.Warnings = append(outcome.Warnings, shownWarnings(summary.Warnings)...)
 		return files, err
 	}
 	return files, nil
 }
 
-func (j *job) summary(ctx context.Context) (workbenches.Summary, error) {
-	summary, err := j.Platform.OutcomeSummary(ctx, j.run.PlatformID)
-	if errors.Is(err, workbenches.ErrNoOutcome) {
-		err = nil
+// shownWarnings keeps the first few warnings, and more of those that name a change which is not delivered.
+func shownWarnings(all []workbenches.Warning) (shown []string) {
+	room := map[bool]int{true: 25, false: 5}
+	for _, warning := range all {
+		leftOut := warning.Code == workbenches.WarningLeftOut
+		if room[leftOut]--; room[leftOut] >= 0 && warning.Code != workbenches.WarningChangesTooLarge {
+			shown = append(shown, markdown.OneLine(warning.Message, thread.MaxWarningBytes))
+		}
 	}
-	return summary, err
+	return shown
 }
 
-func (j *job) inspectPatch(ctx context.Context) (*thread.Outcome, error) {
-	p, err := j.patch(ctx, j.run)
-	switch _, invalid := errors.AsType[*gitops.InvalidPatchError](err); {
-	case errors.Is(err, workbenches.ErrNoChanges):
-		return &thread.Outcome{Patch: thread.PatchNone}, nil
-	case errors.Is(err, workbenches.ErrChangesTooLarge):
-		return &thread.Outcome{Patch: thread.PatchTooLarge}, nil
-	case errors.Is(err, workbenches.ErrNoOutcome) && j.run.State.StartedAt.IsZero():
-		return &thread.Outcome{Patch: thread.PatchNone}, nil
-	case errors.Is(err, workbenches.ErrNoOutcome):
-		return &thread.Outcome{Patch: thread.PatchUnavailable, Problem: cmp.Or(j.run.State.OutcomeError, "the platform kept no patch")}, nil
-	case invalid:
-		return &thread.Outcome{Patch: thread.PatchInvalid, Problem: err.Error()}, nil
-	case err != nil:
-		return nil, err
+// summary downloads a run's summary, once.
+func (j *job) summary(ctx context.Context, run *thread.Run) (workbenches.Summary, error) {
+	summary, known := j.summaries[run.Tag]
+	if known || run.State.Outcome == nil {
+		return summary, nil
 	}
-	files := p.Files()
-	outcome := &thread.Outcome{Patch: thread.PatchKept, Changed: len(files), Files: files[:min(len(files), thread.MaxListedFiles)]}
+	summary, err := j.Platform.OutcomeSummary(ctx, run.PlatformID)
+	if err != nil && !errors.Is(err, workbenches.ErrNoOutcome) {
+		return summary, err
+	}
+	j.summaries[run.Tag] = summary
+	return summary, nil
+}
+
+// inspectPatch fills in what the outcome says of the run's changes.
+func (j *job) inspectPatch(ctx context.Context, outcome *thread.Outcome) error {
+	if err := j.inspectCommits(ctx, outcome); err != nil {
+		return err
+	}
+	p, err := j.download(ctx, j.run, outcome.Merge)
+	switch _, invalid := errors.AsType[*gitops.InvalidPatchError](err); {
+	case errors.Is(err, workbenches.ErrNoChanges), errors.Is(err, workbenches.ErrNoOutcome) && j.run.State.StartedAt.IsZero():
+		outcome.Patch = thread.PatchNone
+	case errors.Is(err, workbenches.ErrChangesTooLarge):
+		outcome.Patch = thread.PatchTooLarge
+	case errors.Is(err, workbenches.ErrNoOutcome):
+		outcome.Patch, outcome.Problem = thread.PatchUnavailable, cmp.Or(j.run.State.OutcomeError, "the platform kept no patch")
+	case invalid:
+		outcome.Patch, outcome.Problem = thread.PatchInvalid, err.Error()
+	case err != nil:
+		return err
+	default:
+		describePatch(outcome, p.Patch)
+	}
+	if outcome.Patch != thread.PatchKept {
+		outcome.Merge = nil
+	}
+	return nil
+}
+
+func describePatch(outcome *thread.Outcome, p *gitops.Patch) {
+	files, tooLong := p.Files(), p.TooLong()
+	outcome.Patch, outcome.Changed, outcome.Files = thread.PatchKept, len(files), files[:min(len(files), thread.MaxListedFiles)]
 	for _, file := range files {
 		outcome.Added, outcome.Removed = outcome.Added+file.Added, outcome.Removed+file.Removed
 	}
-	return outcome, nil
+	if len(tooLong) > 0 {
+		outcome.Warnings = append(outcome.Warnings, render.PathsTooLong(tooLong))
+	}
+	if len(files) == 0 && outcome.Merge == nil {
+		outcome.Patch = thread.PatchNone
+	}
 }
 
-// returnedFile downloads up to limit bytes of a file that the run returned.
-func (j *job) returnedFile(ctx context.Context, path string, limit int) ([]byte, error) {
+// returnedFile downloads up to limit bytes of a file that a run returned.
+func (j *job) returnedFile(ctx context.Context, run *thread.Run, path string, limit int) ([]byte, error) {
 	content := &cappedBuffer{room: limit}
-	err := j.Platform.CopyOutcomeFile(ctx, content, j.run.PlatformID, path)
+	err := j.Platform.CopyOutcomeFile(ctx, content, run.PlatformID, path)
 	return content.kept.Bytes(), err
 }
 
@@ -120,45 +151,4 @@ type cappedBuffer struct {
 func (b *cappedBuffer) Write(p []byte) (int, error) {
 	b.kept.Write(p[:min(len(p), b.room-b.kept.Len())])
 	return len(p), nil
-}
-
-// patch downloads a run's whole patch, once.
-func (j *job) patch(ctx context.Context, run *thread.Run) (patch, error) {
-	if p, known := j.patches[run.Tag]; known {
-		return p, nil
-	}
-	text, err := j.Platform.Changes(ctx, run.PlatformID)
-	if err != nil {
-		return patch{}, err
-	}
-	parsed, err := gitops.ParsePatch(text)
-	if err == nil {
-		j.patches[run.Tag] = patch{parsed, text}
-	}
-	return patch{parsed, text}, err
-}
-
-// show reports the patches that /wb apply would commit or, once they are applied, the run's own.
-func (j *job) show(ctx context.Context) error {
-	runs := j.runs.Unapplied(j.run)
-	if len(runs) == 0 {
-		runs = thread.Runs{j.runs.Lineage(j.run).Where((*thread.Run).HasPatch).Newest()}
-	}
-	return j.reportDiff(ctx, runs)
-}
-
-func (j *job) reportDiff(ctx context.Context, runs thread.Runs) error {
-	var diff strings.Builder
-	for _, run := range runs {
-		if run == nil || diff.Len() > markdown.MaxBody {
-			break
-		}
-		p, err := j.patch(ctx, run)
-		if err != nil {
-			return err
-		}
-		diff.Write(p.text[:min(len(p.text), markdown.MaxBody+1)])
-	}
-	j.report.Diff = diff.String()
-	return nil
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"slices"
 	"strconv"
 
+	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghapp"
+	"wbbot/internal/text/commitmessage"
 	"wbbot/internal/workbenches"
 )
 
@@ -26,26 +27,37 @@ func (j *job) propose(ctx context.Context) error {
 	if d.Pull, err = j.repo.OpenPullFrom(ctx, d.Branch); d.Pull != 0 || err != nil {
 		return err
 	}
-	var summary workbenches.Summary
-	if j.run.State.Outcome != nil {
-		if summary, err = j.summary(ctx); err != nil {
-			return err
-		}
+	summary, err := j.summary(ctx, j.run)
+	if err != nil {
+		return err
 	}
 	if d.Pull, err = j.agentsPull(ctx, summary); d.Pull != 0 || err != nil {
 		d.AgentsPull = true
 		return err
 	}
-	var wording []byte
-	if slices.ContainsFunc(summary.Artifacts, func(a workbenches.Artifact) bool { return a.Path == workbenches.PullRequestFile }) {
-		if wording, err = j.returnedFile(ctx, workbenches.PullRequestFile, workbenches.MaxPullRequestBytes); err != nil {
-			return err
-		}
+	wording, err := j.wording(ctx, subject)
+	if err != nil {
+		return err
 	}
-	title, body := workbenches.ParsePullRequest(wording)
-	title, body = j.page().Proposal(j.run, subject.Title, title, body)
+	title, body := j.page().Proposal(j.run, wording)
 	d.Pull, err = j.repo.Propose(ctx, ghapp.Proposal{Head: d.Branch, Base: base, Title: title, Body: body})
 	return err
+}
+
+func (j *job) wording(ctx context.Context, subject ghapp.Subject) (w render.Wording, err error) {
+	w.ThreadTitle = subject.Title
+	if w.Title, w.Body, err = j.proposed(ctx, j.run); err != nil {
+		return w, err
+	}
+	if w.Title == "" {
+		written, err := j.written(ctx, j.runs.Unapplied(j.run))
+		if err != nil {
+			return w, err
+		}
+		w.Title = commitmessage.Subject(written...)
+	}
+	w.Template, err = j.repo.PullTemplate(ctx)
+	return w, err
 }
 
 // prepareBranch pushes the branch to propose, and returns the branch to propose it to.
@@ -55,8 +67,10 @@ func (j *job) prepareBranch(ctx context.Context, subject ghapp.Subject) (base st
 	}
 	base = cmp.Or(j.run.Target.TargetBranch, j.defaultBranch)
 	pull := subject.Pull
-	if pull == nil || subject.Open && !pull.Fork || j.runs.LastPushed(j.run).Pull != 0 {
+	if j.runs.LastPushed(j.run).Pull != 0 {
 		return base, j.pushToRunBranch(ctx)
+	} else if pull == nil || subject.Open && !pull.Fork {
+		return base, j.pushOnlyOwnChanges(ctx)
 	}
 	// The pull request is closed, and perhaps squashed, or comes from a fork. Commit only the run's changes, on its
 	// base branch.
@@ -68,6 +82,33 @@ func (j *job) prepareBranch(ctx context.Context, subject ghapp.Subject) (base st
 	}
 	j.run.Target.TargetBranch = pull.Base
 	return pull.Base, j.branchOff(ctx, tip, j.runs.Unapplied(j.run))
+}
+
+// pushOnlyOwnChanges is [job.pushToRunBranch], unless a force-push has dropped the commit that the runs began from. A pull
+// request from there would bring that commit back, so the run's branch is made again, on the tip of the target branch.
+func (j *job) pushOnlyOwnChanges(ctx context.Context) error {
+	runs, last := j.runs.Unapplied(j.run), j.runs.LastPushed(j.run)
+	tip, dropped, err := j.targetTip(ctx, runs[0])
+	if err != nil {
+		return err
+	} else if !dropped {
+		return j.pushToRunBranch(ctx)
+	}
+	if _, err := j.commit(ctx, tip, runs); isConflict(err) {
+		return j.reportConflict(ctx, j.run.Target.TargetBranch, err)
+	}
+	if err := j.removeBranch(ctx, last); err != nil {
+		return err
+	}
+	if err := j.branchOff(ctx, tip, runs); err != nil {
+		return err
+	}
+	if d := j.report.Delivery; d.Branch == last.OnBranch {
+		j.report.Removed = nil
+	} else if len(j.report.Removed) == 0 {
+		d.LeftOn = last.OnBranch
+	}
+	return nil
 }
 
 var pullAddress = regexp.MustCompile(`/pull/(\d{1,9})(?:[/?#]|$)`)

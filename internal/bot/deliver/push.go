@@ -7,27 +7,32 @@ import (
 
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/push"
-	"wbbot/internal/gitops"
 )
 
-// branch returns a branch to push to. The commits that it plans are saved with the errand.
-func (j *job) branch(ctx context.Context, name string) *push.Branch {
+// branch returns a branch to push commits to that are meant for mergesInto. The commits that it plans are saved with the errand.
+func (j *job) branch(ctx context.Context, name, mergesInto string) *push.Branch {
 	ref := branchRef(name)
 	return &push.Branch{
-		Repo: j.repo, Name: name, DefaultBranch: j.defaultBranch, MergesInto: j.run.Target.TargetBranch, Planned: j.errand.Planned[ref],
+		Repo: j.repo, Name: name, DefaultBranch: j.defaultBranch, MergesInto: mergesInto, Planned: j.errand.Planned[ref],
 		Record: func(sha string) error {
 			if j.errand.Planned == nil {
 				j.errand.Planned = map[string]string{}
 			}
 			j.errand.Planned[ref] = sha
-			return j.lease.Tx(ctx, func(tx *sql.Tx) error { return j.Threads.SaveErrand(ctx, tx, j.thread.Ref(), j.errand) })
+			return j.saveErrand(ctx)
 		},
 	}
 }
 
+func (j *job) saveErrand(ctx context.Context) error {
+	return j.lease.Tx(ctx, func(tx *sql.Tx) error { return j.Threads.SaveErrand(ctx, tx, j.thread.Ref(), j.errand) })
+}
+
 // extend commits the patches of runs on the tip of a branch that exists. With [gitops.ErrAlreadyApplied] it returns the tip.
 func (j *job) extend(ctx context.Context, branch string, runs thread.Runs) (string, error) {
-	sha, err := j.branch(ctx, branch).Extend(ctx, "", func(parent string) (push.Commit, error) { return j.commit(ctx, parent, runs) })
+	sha, err := j.branch(ctx, branch, j.run.Target.TargetBranch).Extend(ctx, "", func(parent string) (push.Commit, error) {
+		return j.commit(ctx, parent, runs)
+	})
 	return sha, blockedIfRefused(err, branch)
 }
 
@@ -41,17 +46,4 @@ func blockedIfRefused(err error, branch string) error {
 	default:
 		return err
 	}
-}
-
-// commit makes one commit of the patches of runs, if they may be pushed to a branch.
-func (j *job) commit(ctx context.Context, parent string, runs thread.Runs) (push.Commit, error) {
-	patches, err := j.checkedPatches(ctx, runs)
-	if err != nil {
-		return push.Commit{}, err
-	}
-	return j.build(ctx, parent, runs, patches)
-}
-
-func (j *job) build(ctx context.Context, parent string, runs thread.Runs, patches []*gitops.Patch) (push.Commit, error) {
-	return push.NewCommit(ctx, j.repo, push.Draft{Parent: parent, Patches: patches, Message: j.page().CommitMessage(runs), At: j.errand.CreatedAt})
 }

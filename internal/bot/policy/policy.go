@@ -45,6 +45,7 @@ func Rules(repo config.Repo, ceilings Ceilings, options command.Options, quiet b
 	return thread.Rules{
 		Who:            repo.Who,
 		ProtectedPaths: repo.ProtectedPaths,
+		SignOff:        repo.SignOff,
 		Permissions:    repo.Permissions,
 		ParkAfter:      repo.ParkAfter,
 		MaxMinutes:     lower(repo.Limits.MaxMinutes, options.MaxMinutes),

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"wbbot/internal/bot/thread"
@@ -49,6 +50,13 @@ func (p Page) problem(run *thread.Run) string {
 			"The patch is kept; once the App has it, use " + apply(" --protected") + "."
 	case thread.NeedsLFS:
 		return "⚠️ Nothing was pushed: this repository keeps " + names(d.Paths) + " in Git LFS, to which I cannot upload. The patch is kept."
+	case thread.Unresolved:
+		return fmt.Sprintf("⚠️ Nothing was pushed: the merge still has conflict markers in %s. `/wb send r%d TEXT` asks the agent to go on.", names(d.Paths), run.Tag)
+	case thread.NotMerged:
+		return fmt.Sprintf("⚠️ Nothing was pushed: the run's result lacks the base branch's changes to %s, so a merge would undo them. `/wb retry r%d` starts again.",
+			names(d.Paths), run.Tag)
+	case thread.BaseMoved:
+		return "⚠️ Nothing was pushed: the commit that the run merged is no longer on the base branch. `/wb update` merges the branch as it is now."
 	case thread.PushRefused:
 		return blocks("⚠️ GitHub refused the push:", fence(d.Reason, "text", 2000),
 			"The patch is kept. "+apply("")+" tries again, and "+apply(" --pr")+" opens a pull request.")
@@ -88,6 +96,12 @@ func conflicts(d *thread.Delivery) string {
 	return "⚠️ The patch does not apply to " + markdown.Code(cmp.Or(d.TargetBranch, "its base")) + ":\n" + list(files, len(files), 5000)
 }
 
+// PathsTooLong is the warning, in plain text, for changes that were left out of a patch.
+func PathsTooLong(paths []string) string {
+	first := markdown.Cut(paths[0], 150) + "…" + markdown.Shorten(path.Base(paths[0]), 150)
+	return fmt.Sprintf("Left out %s with a path of more than 4,096 bytes, such as %s.", plural(len(paths), "file"), first)
+}
+
 // Applied answers /wb apply.
 func (p Page) Applied(run *thread.Run, d *thread.Delivery, diff string) string {
 	switch d.Verdict {
@@ -96,7 +110,7 @@ func (p Page) Applied(run *thread.Run, d *thread.Delivery, diff string) string {
 	case thread.AlreadyApplied:
 		return fmt.Sprintf("Already applied: the changes of r%d are in %s.", run.Tag, commit(d.Commit))
 	case thread.Pushed:
-		return fmt.Sprintf("✅ The changes of %s are in #%d.", tags(d.Runs), d.Pull)
+		return blocks(fmt.Sprintf("✅ The changes of %s are in #%d.", tags(d.Runs), d.Pull), p.leftBehind(d))
 	default:
 		told := blocks(fmt.Sprintf("**r%d** was not applied.", run.Tag), p.problem(run), p.location(run))
 		if diff != "" {
@@ -124,38 +138,4 @@ func (p Page) Diff(run *thread.Run, diff string, problem *thread.Delivery) strin
 		heading = fmt.Sprintf("The changes of **r%d**, after those that it builds on ([its own patch](%s/patch)):", run.Tag, p.RunURL(run))
 	}
 	return blocks(heading, fence(diff, "diff", markdown.MaxBody-len(heading)-100))
-}
-
-// Change names a run's changes in one line. It is the person's task or words of ours, never the agent's.
-func Change(run *thread.Run) string {
-	task, _, _ := strings.Cut(strings.TrimSpace(run.Task), "\n")
-	if task == "" {
-		return "Apply the changes from " + run.Version.Name
-	}
-	return markdown.Plain(strings.TrimSuffix(markdown.OneLine(task, 72), "."))
-}
-
-// CommitMessage describes the commit that holds the changes of runs. Its trailers are the commit's key.
-func (p Page) CommitMessage(runs thread.Runs) string {
-	var trailers strings.Builder
-	for _, run := range runs {
-		fmt.Fprintf(&trailers, "Wbbot-Run: %s\n", run.ID)
-	}
-	first := runs[0]
-	return fmt.Sprintf("%s\n\nMade by %s %s in #%d (%s)%s.\n\n%s", Change(first), first.Version.Name, markdown.OneLine(first.Version.Number, 50),
-		p.Thread.Number, tags(runs.Tags()), strings.TrimSuffix(" for "+first.Origin.Actor, " for "), trailers.String())
-}
-
-// Proposal words the pull request for a run. The agent's own title and text, if it gave any, come first.
-func (p Page) Proposal(run *thread.Run, threadTitle, agentTitle, agentBody string) (title, body string) {
-	title = Change(run)
-	if words := cmp.Or(agentTitle, threadTitle); agentTitle != "" || run.Task == "" && !p.Thread.IsPull {
-		title = cmp.Or(markdown.Plain(markdown.OneLine(words, 200)), title)
-	}
-	origin := fmt.Sprintf("From r%d (%s) in #%d, where `/wb send r%[1]d TEXT` asks for more.", run.Tag, markdown.Code(run.Version.Name), p.Thread.Number)
-	var closes string
-	if !p.Thread.IsPull && run.Firing == nil {
-		closes = fmt.Sprintf("Closes #%d.", p.Thread.Number)
-	}
-	return title, blocks(markdown.Excerpt(cmp.Or(agentBody, run.State.FinalText()), markdown.MaxBody-1000), origin, closes)
 }

@@ -18,7 +18,9 @@ import (
 func Help(repo config.Repo, workbenches []string) string {
 	var commands, options, aliases []string
 	for _, form := range command.Forms {
-		commands = append(commands, fmt.Sprintf("| `%s` | %s |", form.Usage, form.Does))
+		if _, replaced := repo.Aliases[string(form.Verb)]; !replaced {
+			commands = append(commands, fmt.Sprintf("| `%s` | %s |", form.Usage, form.Does))
+		}
 	}
 	for _, option := range command.RunOptions {
 		options = append(options, "`"+option.Usage()+"`")

@@ -38,7 +38,7 @@ func everything(text string, copies int) []string {
 		},
 	}
 	page := render.Page{GitHubURL: "https://github.example.com", PublicURL: "https://bot.example.com", Thread: thread.Thread{IsPull: true}}
-	_, proposal := page.Proposal(run, text, text, text)
+	_, proposal := page.Proposal(run, render.Wording{Title: text, Body: text, ThreadTitle: text})
 	findings := page.Findings(run, repeat(review.Note{Path: text, Message: text, Rule: text, Inline: true, Suggests: true, Replacement: []string{text}}, copies))
 	bodies := []string{
 		page.Status(run), page.Check(run).Summary, page.Applied(run, delivery, text), page.Diff(run, text, nil), proposal,

@@ -40,7 +40,7 @@ func (p Page) Status(run *thread.Run) string {
 	status := statusLabels[shownStatus(run)]
 	top := blocks(
 		fmt.Sprintf("%s **r%d** · %s · **%s**\n%s", status.sign, run.Tag, markdown.Code(run.Version.Name), status.words, p.facts(run)),
-		Why(run), leftOut(run.Model), plan(run.State.Plan))
+		resolving(run), Why(run), leftOut(run.Model), plan(run.State.Plan))
 	if run.Phase != thread.Done {
 		return blocks(top, hint(run))
 	}
@@ -198,14 +198,16 @@ func changes(outcome *thread.Outcome) string {
 		warnings = append(warnings, "⚠️ "+sentence(markdown.Text(warning, thread.MaxWarningBytes)))
 	}
 	if outcome.Patch != thread.PatchKept {
-		return blocks(NoPatch(outcome), blocks(warnings...))
+		return blocks(NoPatch(outcome), history(outcome), blocks(warnings...))
+	} else if outcome.Changed == 0 {
+		return blocks(history(outcome), blocks(warnings...))
 	}
 	files := make([]string, len(outcome.Files))
 	for i, file := range outcome.Files {
 		files[i] = fileChange(file)
 	}
 	heading := fmt.Sprintf("**Changed %s** (+%d −%d)", plural(outcome.Changed, "file"), outcome.Added, outcome.Removed)
-	return blocks(heading+"\n"+list(files, outcome.Changed, 5000), blocks(warnings...))
+	return blocks(history(outcome), heading+"\n"+list(files, outcome.Changed, 5000), blocks(warnings...))
 }
 
 // sentence adds the full stop that a text lacks if it ends with an error's message.

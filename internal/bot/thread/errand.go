@@ -14,9 +14,10 @@ type ErrandKind string
 const (
 	Finish      ErrandKind = "finish" // inspect an ended run and deliver it by its rule
 	Apply       ErrandKind = "apply"
-	Show        ErrandKind = "show"  // fetch the diff
-	PrepareBase ErrandKind = "carry" // make the commit that a follow-up starts from
-	CleanUp     ErrandKind = "tidy"  // remove what the bot pushed for a closed thread
+	Update      ErrandKind = "update" // merge the base branch into the pull request; it has no run
+	Show        ErrandKind = "show"   // fetch the diff
+	PrepareBase ErrandKind = "carry"  // make the commit that a follow-up starts from
+	CleanUp     ErrandKind = "tidy"   // remove what the bot pushed for a closed thread
 )
 
 // Errand is git work or a download. It runs outside the thread's step, so that it does not delay an answer or a
@@ -31,6 +32,9 @@ type Errand struct {
 	AsPull         bool     `json:"as_pull,omitempty"`
 	AllowProtected bool     `json:"allow_protected,omitempty"`
 	ProtectedPaths []string `json:"protected_paths,omitempty"`
+	SignOff        bool     `json:"sign_off,omitempty"`
+	// LeftToGitHub is set once GitHub has been asked to do an [Update] itself.
+	LeftToGitHub bool `json:"left_to_github,omitempty"`
 
 	// Planned maps a ref to the commit that was about to be pushed there, so that a retry can tell whether the push
 	// arrived.
@@ -87,10 +91,23 @@ type Outcome struct {
 	Files   []gitops.FileChange `json:"files,omitempty"`
 	// Diff is kept only where it cannot be pushed.
 	Diff string `json:"diff,omitempty"`
+	// Merge is set if the changes are delivered as a merge. Files then leaves out those that are as the merged commit has them.
+	Merge *Merge `json:"merge,omitempty"`
+	// Rewritten is set if the run rebased or amended commits that the branch has.
+	Rewritten bool `json:"rewritten,omitempty"`
 
 	Returned      []workbenches.OutcomeFile `json:"returned,omitempty"`
 	ReturnedCount int                       `json:"returned_count,omitempty"`
 	Warnings      []string                  `json:"warnings,omitempty"`
+}
+
+// Merge is a commit of the base branch that a run has merged, or is to merge.
+type Merge struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Assumed is set if the run was told to merge it, but the platform does not say whether it did.
+	Assumed   bool     `json:"assumed,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"` // the paths, in a merge that is yet to be done
 }
 
 // Review sums up a run's findings.
@@ -136,6 +153,9 @@ const (
 	HeadIsDefault  Verdict = "head_is_default"
 	NeedsWorkflows Verdict = "needs_workflows"
 	NeedsLFS       Verdict = "needs_lfs"
+	Unresolved     Verdict = "unresolved" // a merge has conflict markers
+	NotMerged      Verdict = "not_merged" // an assumed merge lacks changes of the base branch
+	BaseMoved      Verdict = "base_moved" // the merged commit is no longer on the base branch
 	PushRefused    Verdict = "push_refused"
 	Undelivered    Verdict = "undelivered" // Reason says why
 )
@@ -153,6 +173,8 @@ type Delivery struct {
 	AgentsPull bool   `json:"agents_pull,omitempty"`
 	// LeftOn is a branch of the bot's with people's commits that were not applied.
 	LeftOn string `json:"left_on,omitempty"`
+	// Merge is what an [Update] merged, or could not.
+	Merge *Merge `json:"merge,omitempty"`
 
 	Paths       []string          `json:"paths,omitempty"`
 	Redacted    []string          `json:"redacted,omitempty"`

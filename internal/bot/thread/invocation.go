@@ -59,6 +59,8 @@ type Invocation struct {
 	// Labels holds the label that was added or, for other events, all of the thread's.
 	Labels []string `json:"labels,omitempty"`
 	Firing *Firing  `json:"firing,omitempty"`
+	// Merge is set, with no Text, when /wb update has met conflicts that a run is to resolve.
+	Merge *Merge `json:"merge,omitempty"`
 }
 
 // Ref identifies the invocation's thread.

@@ -75,6 +75,8 @@ type Spec struct {
 	// Quiet runs show only a check and findings, and never wait for a person.
 	Quiet  bool    `json:"quiet,omitempty"`
 	Firing *Firing `json:"firing,omitempty"`
+	// Merge is set for a run that resolves the conflicts of /wb update.
+	Merge *Merge `json:"merge,omitempty"`
 }
 
 // Version is the Workbench version that a [Spec] resolved to.
@@ -109,6 +111,7 @@ type Target struct {
 type Rules struct {
 	Who            config.Role        `json:"who"`
 	ProtectedPaths []string           `json:"protected_paths"`
+	SignOff        bool               `json:"sign_off,omitempty"`
 	Permissions    config.Permissions `json:"permissions,omitzero"`
 	ParkAfter      time.Duration      `json:"park_after"`
 	MaxMinutes     int                `json:"max_minutes"`
@@ -191,6 +194,14 @@ func (r *Run) Active() bool {
 
 // HasPatch reports whether the run is known to have changed files.
 func (r *Run) HasPatch() bool { return r.Outcome != nil && r.Outcome.Patch == PatchKept }
+
+// Merged returns the merge that the run's changes are delivered as, or nil.
+func (r *Run) Merged() *Merge {
+	if r.Outcome == nil {
+		return nil
+	}
+	return r.Outcome.Merge
+}
 
 // Continues reports whether the run takes up an earlier one's conversation.
 func (r *Run) Continues() bool { return r.FollowUp != nil && !r.FollowUp.Stacked }

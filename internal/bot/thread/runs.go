@@ -96,6 +96,14 @@ func (runs Runs) Unapplied(run *Run) Runs {
 	return runs.Lineage(run).Where(func(r *Run) bool { return r.HasPatch() && r.Applied == "" })
 }
 
+// LastMerged returns the latest merge among the runs' changes, or nil.
+func (runs Runs) LastMerged() *Merge {
+	if last := runs.Where(func(r *Run) bool { return r.Merged() != nil }).Newest(); last != nil {
+		return last.Merged()
+	}
+	return nil
+}
+
 // LastPushed returns where unapplied changes of run's lineage last went, if anywhere.
 func (runs Runs) LastPushed(run *Run) (last Location) {
 	for _, ancestor := range runs.Lineage(run) {

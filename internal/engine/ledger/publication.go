@@ -14,6 +14,7 @@ type Publication struct {
 	Base    string        `json:"base"`               // the commit that the patch applies to
 	Planned string        `json:"planned,omitempty"`  // the commit that was last about to be pushed
 	InDoubt bool          `json:"in_doubt,omitempty"` // a push may have arrived, although GitHub did not confirm it
+	AsMerge bool          `json:"as_merge,omitempty"` // the run's merge was found to be of the base branch
 	Pushed  bool          `json:"pushed,omitempty"`
 	Waited  time.Duration `json:"waited,omitempty"` // the pauses between tries, added up
 }

@@ -10,6 +10,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"time"
 
@@ -29,6 +30,7 @@ const (
 	shortestWait = 500 * time.Millisecond
 
 	warningNotPublished = "publish_failed"
+	warningHistory      = "history_differs"
 )
 
 // Publisher publishes runs.
@@ -49,7 +51,7 @@ func (*Publisher) Wants(run ledger.Run) bool {
 	if run.Order.Caller == "" || run.Order.Workspace.Repository == "" || outcome == nil {
 		return false
 	}
-	return outcome.HasPatch || outcome.Unchanged && outcome.HasProposal // for what an earlier run pushed
+	return outcome.HasPatch || outcome.Merged != "" || outcome.Unchanged && outcome.HasProposal // for what an earlier run pushed
 }
 
 // Begin takes a completed run from its worker, and has it published.
@@ -60,10 +62,11 @@ func (p *Publisher) Begin(ctx context.Context, lease *ledger.Lease, runID string
 // job is one try at publishing a run.
 type job struct {
 	*Publisher
-	lease    *steps.Lease
-	run      ledger.Run
-	progress *ledger.Publication
-	unsaved  error // why progress could not be saved
+	lease     *steps.Lease
+	run       ledger.Run
+	progress  *ledger.Publication
+	unsaved   error // why progress could not be saved
+	rewritten bool  // the run rebased or amended
 }
 
 func (p *Publisher) step(ctx context.Context, lease *steps.Lease) (next time.Time, err error) {
@@ -129,6 +132,22 @@ func (j *job) change(ctx context.Context) (Change, error) {
 		}
 		change.Title, change.Body = workbenches.ParsePullRequest(wording)
 	}
-	change.Patch, err = j.Outcomes.Read(ctx, j.run.ID, outcomeID, index.Patch)
+	if change.Patch, err = j.Outcomes.Read(ctx, j.run.ID, outcomeID, index.Patch); err != nil {
+		return change, err
+	}
+	summary, err := readArchive(ctx, j, workbenches.FindSummary)
+	if change.Commits, j.rewritten = summary.Commits, summary.Commits.Rewritten; err == nil && change.Commits.Merged != "" {
+		change.Merge, err = readArchive(ctx, j, workbenches.FindMergeParts)
+	}
 	return change, err
+}
+
+func readArchive[Part any](ctx context.Context, j *job, find func(io.Reader) (Part, error)) (part Part, err error) {
+	outcome := j.run.Progress.Outcome
+	archive, err := j.Outcomes.Open(ctx, j.run.ID, outcome.OutcomeID, outcomes.Extent{Length: outcome.Size})
+	if err != nil {
+		return part, err
+	}
+	defer archive.Close()
+	return find(archive)
 }

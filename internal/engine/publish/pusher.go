@@ -23,7 +23,9 @@ type Change struct {
 	Ref        string // as the run was given it; empty for the default branch
 	Base       string // the commit that the patch applies to
 	Branch     string // in full: workbenches/…
-	Patch      []byte // empty if only a pull request is wanted
+	Patch      []byte // empty if only a pull request is wanted, or if it was too large and there is only Merge
+	Commits    workbenches.Commits
+	Merge      workbenches.MergeParts // with Commits.Merged
 	RunID      string
 	Workbench  string // org/name
 	// Title and Body ask for a pull request, unless Title is empty. The run wrote them.

@@ -14,6 +14,7 @@ import (
 type result struct {
 	delivery *workbenches.DeliveryData // nil if nothing was pushed
 	warning  string
+	history  string // how the commit differs from what the run did in git
 }
 
 func (j *job) resultOf(pull workbenches.PullRequest, failure error) result {
@@ -21,15 +22,29 @@ func (j *job) resultOf(pull workbenches.PullRequest, failure error) result {
 	pushed := &workbenches.DeliveryData{State: "published", Branch: branch, PullRequest: pull}
 	switch {
 	case failure == nil:
-		return result{delivery: pushed}
+		return result{delivery: pushed, history: j.history()}
 	case j.progress.Pushed:
-		return result{pushed, fmt.Sprintf("%s was pushed, but no pull request opened: %v", branch, failure)}
+		return result{pushed, fmt.Sprintf("%s was pushed, but no pull request opened: %v", branch, failure), j.history()}
 	case j.progress.InDoubt:
 		return result{warning: fmt.Sprintf("Publishing %s failed: %v; the commit may be on the branch all the same", branch, failure)}
 	case errors.Is(failure, ErrReadOnly) || errors.Is(failure, ErrNoBranch):
 		return result{}
 	default:
 		return result{warning: fmt.Sprintf("Publishing %s failed: %v", branch, failure)}
+	}
+}
+
+func (j *job) history() string {
+	const rewrote = "The run rebased or amended commits, but nothing is force-pushed. The same files were delivered as "
+	switch merged := j.run.Progress.Outcome.Merged; {
+	case merged != "" && !j.progress.AsMerge:
+		return fmt.Sprintf("The run merged %.7s, which is not on the base branch. So its files were delivered in a commit with one parent.", merged)
+	case j.rewritten && merged != "":
+		return fmt.Sprintf("%sa merge of %.7s.", rewrote, merged)
+	case j.rewritten:
+		return rewrote + "a new commit."
+	default:
+		return ""
 	}
 }
 
@@ -58,13 +73,16 @@ func (j *job) finish(ctx context.Context, r result) error {
 
 // amend returns an outcome that also has the result's link and warning. Stored outcomes never change, so it is a copy.
 func (j *job) amend(ctx context.Context, outcome ledger.Outcome, r result) (ledger.Outcome, error) {
-	if r.warning == "" && r.pullRequestURL() == "" {
+	if r.warning == "" && r.history == "" && r.pullRequestURL() == "" {
 		return outcome, nil
 	}
 	id := ledger.NewID("wbo_")
 	kept, err := j.Outcomes.Amend(ctx, j.run.ID, outcome.OutcomeID, id, func(summary *workbenches.Summary) {
 		if r.warning != "" {
 			summary.Warnings = append(summary.Warnings, workbenches.Warning{Code: warningNotPublished, Message: r.warning})
+		}
+		if r.history != "" {
+			summary.Warnings = append(summary.Warnings, workbenches.Warning{Code: warningHistory, Message: r.history})
 		}
 		if address := r.pullRequestURL(); address != "" {
 			summary.AddLink("Pull request", address, workbenches.LinkPullRequest)

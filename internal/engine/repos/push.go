@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"wbbot/internal/engine/publish"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/push"
-	"wbbot/internal/github/repoconfig"
 	"wbbot/internal/gitops"
 	"wbbot/internal/text/markdown"
 	"wbbot/internal/workbenches"
@@ -70,13 +68,13 @@ func (a *attempt) do(ctx context.Context) error {
 	}
 	switch {
 	case a.progress.Pushed:
-	case len(a.Patch) == 0:
+	case len(a.Patch) == 0 && a.Commits.Merged == "":
 		err = a.requireBranch(ctx)
 	default:
 		err = a.push(ctx)
 	}
 	if err == nil && a.Title != "" && a.pull == 0 {
-		a.pull, err = a.repo.Propose(ctx, a.proposal())
+		a.pull, err = a.propose(ctx)
 	}
 	return err
 }
@@ -118,7 +116,11 @@ func (a *attempt) push(ctx context.Context) error {
 			return a.progress.Save()
 		},
 	}
-	tip, err := branch.Extend(ctx, a.Base, func(parent string) (push.Commit, error) { return a.commit(ctx, parent) })
+	var tip string
+	err := push.Start(ctx, a.repo, a.Base, a.target, func(startAt string) (err error) {
+		tip, err = branch.Extend(ctx, startAt, func(parent string) (push.Commit, error) { return a.commit(ctx, parent) })
+		return err
+	})
 	if err != nil && (tip == "" || !errors.Is(err, gitops.ErrAlreadyApplied)) {
 		a.progress.InDoubt = wasInDoubt || a.progress.InDoubt && ghapp.IsUnclear(err)
 		return err
@@ -127,44 +129,15 @@ func (a *attempt) push(ctx context.Context) error {
 	return a.progress.Save()
 }
 
-func (a *attempt) commit(ctx context.Context, parent string) (push.Commit, error) {
-	patch, err := gitops.ParsePatch(a.Patch)
-	if err == nil {
-		err = a.screen(ctx, patch)
-	}
+// propose opens the pull request. The run's own words cannot mention people or close issues.
+func (a *attempt) propose(ctx context.Context) (int, error) {
+	template, err := a.repo.PullTemplate(ctx)
 	if err != nil {
-		return push.Commit{}, err
+		return 0, err
 	}
-	message := fmt.Sprintf("Apply the changes from %s\n\nWbbot-Run: %s\n", markdown.OneLine(a.Workbench, 200), a.RunID)
-	return push.NewCommit(ctx, a.repo, push.Draft{Parent: parent, Patches: []*gitops.Patch{patch}, Message: message, At: a.Now()})
-}
-
-// screen fails for a patch that a person would have to approve, since a key's run has nobody to ask.
-func (a *attempt) screen(ctx context.Context, patch *gitops.Patch) error {
-	loaded, err := repoconfig.At(ctx, a.repo, "")
-	if err != nil {
-		return err
-	}
-	switch protected := gitops.Touched(patch.Files(), loaded.ProtectedPaths); {
-	case loaded.Problem != nil:
-		return fmt.Errorf("%s is not valid, so its protected paths are unknown: %w", loaded.Path, loaded.Problem)
-	case len(protected) > 0:
-		return fmt.Errorf("the patch touches the protected path %q", protected[0])
-	case slices.ContainsFunc(patch.Files(), func(f gitops.FileChange) bool { return f.AddsRedaction }):
-		return errors.New("the patch adds [redacted] where a secret stood")
-	}
-	ours, err := a.repo.Owns(ctx, a.Base, a.target, a.Branch)
-	if err == nil && !ours {
-		err = errors.New("the run's commit is neither in " + a.target + " nor the tip of another branch, so it may be a fork's")
-	}
-	return err
-}
-
-// proposal quotes the run's own words, so that they cannot mention people or close issues.
-func (a *attempt) proposal() ghapp.Proposal {
+	body := markdown.FollowTemplate(template, markdown.Document(a.Body, markdown.MaxBody-len(template)-1000))
 	origin := "From " + markdown.Code(a.Workbench) + ", run " + markdown.Code(a.RunID) + "."
-	return ghapp.Proposal{
-		Head: a.Branch, Base: a.target, Title: markdown.Plain(markdown.OneLine(a.Title, 200)),
-		Body: strings.TrimSpace(markdown.Excerpt(a.Body, markdown.MaxBody-1000) + "\n\n" + origin),
-	}
+	return a.repo.Propose(ctx, ghapp.Proposal{
+		Head: a.Branch, Base: a.target, Title: markdown.Plain(markdown.OneLine(a.Title, 200)), Body: strings.TrimSpace(body + "\n\n" + origin),
+	})
 }

@@ -8,7 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"regexp"
 
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/gitops"
@@ -19,30 +19,6 @@ var (
 	ErrDefaultBranch = errors.New("that is the default branch")
 	ErrNoBranch      = errors.New("the branch does not exist")
 )
-
-// Draft is what a commit is made from.
-type Draft struct {
-	Parent  string
-	Patches []*gitops.Patch
-	Message string
-	At      time.Time
-}
-
-// Commit is a commit that has not been pushed.
-type Commit struct {
-	*gitops.Commit
-	message string
-}
-
-// NewCommit applies a draft's patches in memory, with the App as the author.
-func NewCommit(ctx context.Context, repo ghapp.Repo, d Draft) (Commit, error) {
-	author, err := repo.Author(ctx, d.At)
-	if err != nil {
-		return Commit{}, err
-	}
-	made, err := repo.Git().Commit(ctx, gitops.Draft{Parent: d.Parent, Patches: d.Patches, Message: d.Message, Author: author, Committer: author})
-	return Commit{made, d.Message}, err
-}
 
 // Branch is a branch to push to, and what earlier tries did there.
 type Branch struct {
@@ -82,6 +58,26 @@ func (b *Branch) Extend(ctx context.Context, startAt string, build func(parent s
 		}
 	}
 	return sha, err
+}
+
+// GitHub says the first to git, and the second to a call of its API.
+var lacksPermission = regexp.MustCompile(`(?i)workflows?. (?:permission|scope)|not accessible by integration`)
+
+// Start creates a branch by calling create with base. Without the Workflows permission, GitHub refuses a new branch whose
+// workflow files are out of date, as after a change to them was merged during a run. Start then tries the tip of target.
+func Start(ctx context.Context, repo ghapp.Repo, base, target string, create func(parent string) error) error {
+	err := create(base)
+	if refused, is := errors.AsType[*gitops.RefusedError](err); !is || !lacksPermission.MatchString(refused.Reason) {
+		return err
+	}
+	switch tip, tipErr := repo.BranchTip(ctx, target); {
+	case tipErr != nil:
+		return tipErr
+	case tip == "" || tip == base:
+		return err
+	default:
+		return create(tip)
+	}
 }
 
 // Landed returns the planned commit if tip leads to it, which means that an earlier push arrived.

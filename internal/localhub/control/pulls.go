@@ -3,6 +3,7 @@ package control
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"wbbot/internal/localhub/gitcli"
 	"wbbot/internal/localhub/state"
@@ -40,6 +41,13 @@ func (r *Repo) Pulls() []*Thread {
 	return threadHandles(state.Where(r.state.Threads, (*state.Thread).IsPull))
 }
 
+// Files lists the paths that the pull request shows as changed.
+func (t *Thread) Files() ([]string, error) {
+	defer t.lock()()
+	names, err := t.state.Repo.Git().Diff(t.state.Info.BaseSHA, t.state.Info.HeadSHA, "--name-only", "-z")
+	return strings.FieldsFunc(names, func(r rune) bool { return r == 0 }), err
+}
+
 // MarkReady takes a pull request out of draft, as a person.
 func (t *Thread) MarkReady(user string) {
 	defer t.lock()()
@@ -56,20 +64,11 @@ func (t *Thread) Merge(user string) error {
 	if !t.state.IsPull() || t.state.Info.Closed {
 		return errors.New("only an open pull request can be merged")
 	}
-	base, head := r.Tips[t.state.Info.Base], t.state.Info.HeadSHA
-	tree, err := gitcli.Trimmed(r.Git().Run("merge-tree", "--write-tree", base, head))
+	info := t.state.Info
+	merge, err := r.Git().Merge(gitcli.NewCommit{
+		Branch: info.Base, Parent: r.Tips[info.Base], Committer: user, When: r.Hub.Now(), Message: fmt.Sprintf("Merge pull request #%d", t.state.Number),
+	}, info.HeadSHA)
 	if err != nil {
-		return err
-	}
-	cmd := r.Git().Command("-c", "user.name="+user, "-c", "user.email="+user+"@example.com",
-		"commit-tree", "-p", base, "-p", head, "-m", fmt.Sprintf("Merge pull request #%d", t.state.Number), tree)
-	date := fmt.Sprintf("@%d +0000", r.Hub.Now().Unix())
-	cmd.Env = append(cmd.Env, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
-	merge, err := gitcli.Trimmed(gitcli.Output(cmd))
-	if err != nil {
-		return err
-	}
-	if _, err := r.Git().Run("update-ref", gitcli.BranchPrefix+t.state.Info.Base, merge); err != nil {
 		return err
 	}
 	t.state.Info.Merged, t.state.Info.MergeSHA = true, merge

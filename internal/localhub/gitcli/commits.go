@@ -49,6 +49,21 @@ func (d Dir) Commit(c NewCommit) error {
 	return err
 }
 
+// Merge commits git's merge of other into c.Parent, and moves the branch. It fails if there is a conflict.
+func (d Dir) Merge(c NewCommit, other string) (sha string, err error) {
+	tree, err := Trimmed(d.Run("merge-tree", "--write-tree", c.Parent, other))
+	if err != nil {
+		return "", err
+	}
+	date := fmt.Sprintf("@%d +0000", c.When.Unix())
+	sha, err = Trimmed(d.RunWith("", []string{"GIT_AUTHOR_DATE=" + date, "GIT_COMMITTER_DATE=" + date},
+		"-c", "user.name="+c.Committer, "-c", "user.email="+c.Committer+"@example.com", "commit-tree", "-p", c.Parent, "-p", other, "-m", c.Message, tree))
+	if err == nil {
+		_, err = d.Run("update-ref", BranchPrefix+c.Branch, sha)
+	}
+	return sha, err
+}
+
 // ImportBranch points a branch at rev of the checkout in dir, which is only read.
 func (d Dir) ImportBranch(branch, dir, rev string) error {
 	source, err := Trimmed(Dir(dir).Run("rev-parse", "--absolute-git-dir"))

@@ -36,7 +36,13 @@ type resolvedNode struct {
 type repositoryNode struct {
 	PullRequest struct {
 		ReviewThreads threadPage `json:"reviewThreads"`
-	} `json:"pullRequest"`
+	} `json:"pullRequest,omitzero"`
+	PullRequestTemplates []templateNode `json:"pullRequestTemplates,omitzero"`
+}
+
+type templateNode struct {
+	Filename string `json:"filename"`
+	Body     string `json:"body"`
 }
 
 type threadPage struct {

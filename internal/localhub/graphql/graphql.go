@@ -34,8 +34,10 @@ func serveGraphQL(c *endpoint.Call) endpoint.Reply {
 	}
 	field := graphField.FindStringSubmatch(input.Query)
 	switch {
+	case strings.Contains(input.Query, "pullRequestTemplates"):
+		return pullRequestTemplates(c, input.Variables)
 	case field == nil:
-		return graphError("UNSUPPORTED", "localhub knows only reviewThreads, addReaction, minimizeComment and resolveReviewThread.")
+		return graphError("UNSUPPORTED", "localhub knows only pullRequestTemplates, reviewThreads, addReaction, minimizeComment and resolveReviewThread.")
 	case field[1] == "reviewThreads":
 		return reviewThreads(c, input.Variables, field[2])
 	case field[1] == "addReaction":

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"net/http"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -78,6 +79,32 @@ func createPull(c *endpoint.Call) endpoint.Reply {
 }
 
 func editPull(c *endpoint.Call) endpoint.Reply { return editThread(c, "PullRequest", getPull) }
+
+// updateBranch merges at once, where GitHub takes a moment.
+func updateBranch(c *endpoint.Call) endpoint.Reply {
+	var input github.PullRequestBranchUpdateOptions
+	if !c.Decode(&input) {
+		return endpoint.BadJSON()
+	}
+	info, repo := c.Thread.Info, c.Repo
+	switch {
+	case c.Thread.HeadRepo != repo || repo.Protected[info.Head]:
+		return endpoint.Problem(http.StatusForbidden, "user doesn't have permission to update head repository")
+	case cmp.Or(input.GetExpectedHeadSHA(), info.HeadSHA) != info.HeadSHA:
+		return endpoint.Unprocessable("expected head sha didn't match current head ref.")
+	}
+	merge, err := repo.Git().Merge(gitcli.NewCommit{
+		Branch: info.Head, Parent: info.HeadSHA, Committer: apps.BotLogin, When: c.Hub.Now(), Message: "Merge branch '" + info.Base + "' into " + info.Head,
+	}, repo.Tips[info.Base])
+	if err != nil {
+		return endpoint.Unprocessable("merge conflict between base and head")
+	}
+	repo.Signed[merge] = true
+	if err := repo.SyncBranches(apps.BotLogin); err != nil {
+		return endpoint.ServerError(err)
+	}
+	return endpoint.JSON(http.StatusAccepted, github.PullRequestBranchUpdateResponse{Message: new("Updating pull request branch."), URL: c.Thread.IssueJSON().HTMLURL})
+}
 
 func listPullFiles(c *endpoint.Call) endpoint.Reply {
 	const maxListedFiles = 3000 // where GitHub's list stops

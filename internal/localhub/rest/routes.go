@@ -62,6 +62,7 @@ func threadRoutes(r endpoint.Router) {
 	r.Repo("POST", "/pulls", createPull, apps.PullRequests)
 	r.Repo("GET", "/pulls/{number}", onPull(getPull), apps.PullRequests, apps.Contents)
 	r.Repo("PATCH", "/pulls/{number}", onPull(editPull), apps.PullRequests)
+	r.Repo("PUT", "/pulls/{number}/update-branch", onPull(updateBranch), apps.Contents)
 	r.Repo("GET", "/pulls/{number}/{list}", onPull(lists(pullLists)), apps.PullRequests)
 	r.Repo("POST", "/pulls/{number}/reviews", onPull(createReview), apps.PullRequests)
 	r.Repo("GET", "/pulls/{number}/reviews/{id}/comments", onPull(listCommentsOfReview), apps.PullRequests)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"wbbot/internal/localhub/apps"
@@ -45,11 +46,10 @@ func (r *Repo) CheckUpdate(u RefUpdate, t *Token, env []string) (*Refusal, error
 		return nil, nil
 	}
 	if !t.May(r, apps.Workflows, apps.Write) {
-		touched, err := r.Git().RunWith("", env, "log", "-z", "--format=", "--name-only", u.New, "--not", "--branches", "--", ".github/workflows/")
+		path, err := r.changedWorkflow(u, env)
 		if err != nil {
 			return nil, err
-		}
-		if path, _, found := strings.Cut(touched, "\x00"); found {
+		} else if path != "" {
 			words := fmt.Sprintf("refusing to allow a GitHub App to create or update workflow `%s` without `workflows` permission", path)
 			return &Refusal{Cause: words, Status: words}, nil
 		}
@@ -67,4 +67,33 @@ func (r *Repo) CheckUpdate(u RefUpdate, t *Token, env []string) (*Refusal, error
 		}
 	}
 	return nil, err
+}
+
+const workflowsFolder = ".github/workflows/"
+
+// changedWorkflow returns a workflow file that an update counts as writing, or "". That is one that a new commit changes,
+// unless a merge takes it from a parent. For a new ref it is also one that no branch has at its tip any more.
+func (r *Repo) changedWorkflow(u RefUpdate, env []string) (string, error) {
+	touched, err := r.Git().RunWith("", env, "log", "-z", "-c", "--format=", "--name-only", u.New, "--not", "--branches", "--", workflowsFolder)
+	if path, _, _ := strings.Cut(strings.TrimLeft(touched, "\x00"), "\x00"); path != "" || err != nil || u.Old != gitcli.ZeroSHA {
+		return path, err
+	}
+	list := func(commit string) ([]string, error) {
+		entries, err := r.Git().RunWith("", env, "ls-tree", "-r", "-z", commit, "--", workflowsFolder)
+		return strings.FieldsFunc(entries, func(r rune) bool { return r == 0 }), err
+	}
+	outdated, err := list(u.New)
+	for _, tip := range r.Tips {
+		if len(outdated) == 0 || err != nil {
+			break
+		}
+		var current []string
+		current, err = list(tip)
+		outdated = slices.DeleteFunc(outdated, func(entry string) bool { return slices.Contains(current, entry) })
+	}
+	if len(outdated) == 0 || err != nil {
+		return "", err
+	}
+	_, path, _ := strings.Cut(outdated[0], "\t")
+	return path, nil
 }

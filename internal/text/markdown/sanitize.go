@@ -20,6 +20,9 @@ var (
 	mentionOrAddress = regexp.MustCompile(`(?:^|[\s(])` + plainURL + `|[A-Za-z0-9]@[\w-]+\.\w|@[A-Za-z0-9]`)
 	closingWord      = regexp.MustCompile(`(?i)(clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)([^\pL\pN]+(?:https?://\S+/(?:issues|pull)/|gh-|(?:[\w.-]+/[\w.-]+)?\\?#)|[^\pL\pN]*#)\d`)
 
+	// GitHub Actions and other CI services skip a commit whose message has one of these.
+	skipsCI = regexp.MustCompile(`(?i)\[(?:skip[ _-]+[\w -]{1,20}|[\w -]{1,20}[ _-]skip|no[ _-]+ci)\]|\*\*\*NO_CI\*\*\*|skip-checks[ \t]*:`)
+
 	// What is matched first is safe as it is; the rest is in markupEscapes.
 	markup = regexp.MustCompile(`\\[\\<&]|<` + plainURL + `>|\]\((?:[^\s()<>\x60\\]|\([\w-]*\))*\)` +
 		`|<|&#|&(?:commat|num|sol|colon|nbsp);|!\[|\]\(|\]:`)
@@ -37,7 +40,15 @@ var (
 )
 
 // Plain sanitizes text for a place that is not Markdown: a title or a commit message.
-func Plain(text string) string {
+func Plain(text string) string { return keepCI(silence(text)) }
+
+// keepCI breaks the marks by which a commit's message switches CI off.
+func keepCI(text string) string {
+	return skipsCI.ReplaceAllStringFunc(text, func(match string) string { return match[:4] + breaker + match[4:] })
+}
+
+// silence breaks mentions, and the words that close issues.
+func silence(text string) string {
 	text = mentionOrAddress.ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] != '@' {
 			return match
@@ -58,7 +69,7 @@ func sanitizeProse(prose string) string {
 		return match
 	})
 	prose = linkIntoCode.ReplaceAllStringFunc(prose, func(match string) string { return match[:len(match)-1] + " `" })
-	return Plain(prose)
+	return silence(prose)
 }
 
 // sanitize makes everything outside code harmless. An escape can change what is

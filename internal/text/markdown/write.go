@@ -10,8 +10,8 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// printable drops what a terminal would obey or a database refuse.
-func printable(text string) string {
+// Printable drops what a terminal would obey or a database refuse.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -23,7 +23,7 @@ func printable(text string) string {
 // Quote shows someone's Markdown as a block quote of at most limit bytes.
 // Nothing opened inside a quote outlives it, and no line of it is a command.
 func Quote(text string, limit int) (quote string, clipped bool) {
-	return fit(strings.Trim(printable(text), "\n"), limit, func(text string) string {
+	return fit(strings.Trim(Printable(text), "\n"), limit, func(text string) string {
 		if sanitized, ok := sanitize(quoteLines(text)); ok {
 			return sanitized
 		}
@@ -50,7 +50,7 @@ func quoteLines(text string) string { return "> " + strings.ReplaceAll(text, "\n
 
 // Fence shows text verbatim in a code block of at most limit bytes.
 func Fence(text, language string, limit int) (block string, clipped bool) {
-	return fit(strings.TrimRight(printable(text), "\n"), limit, func(text string) string { return fence(text, language) })
+	return fit(strings.TrimRight(Printable(text), "\n"), limit, func(text string) string { return fence(text, language) })
 }
 
 func fence(text, language string) string {
@@ -104,14 +104,14 @@ func Shorten(text string, limit int) string {
 
 // OneLine joins the words of text with single spaces and shortens it to limit bytes.
 func OneLine(text string, limit int) string {
-	return Shorten(strings.Join(strings.Fields(printable(Cut(text, 8*limit))), " "), limit)
+	return Shorten(strings.Join(strings.Fields(Printable(Cut(text, 8*limit))), " "), limit)
 }
 
 var inlineMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$]|^[-+#=]")
 
 // Text shows up to limit bytes of text literally, within a line of ours.
 func Text(text string, limit int) string {
-	return inlineMarkup.ReplaceAllString(Plain(OneLine(text, limit)), `\$0`)
+	return inlineMarkup.ReplaceAllString(silence(OneLine(text, limit)), `\$0`)
 }
 
 // Code shows a name, path or command as a code span, with anything unprintable spelled out.
