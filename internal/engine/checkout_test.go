@@ -58,6 +58,20 @@ func TestPatchOutlastsADamagedRepository(t *testing.T) {
 	equal(t, s.runFolders(), nil)
 }
 
+func TestWarningsShowNoPathOfTheServer(t *testing.T) {
+	s := newServer(t, onHost)
+	repo := s.repository("acme/app")
+	deep := s.scriptOn(repo, `echo kept >file; mkdir top; touch top/last
+		for i in $(seq 21); do mkdir up; mv top up/`+strings.Repeat("n", 200)+`; mv up top; done`)
+	broken := s.scriptOn(repo, "rm -r ../git/objects")
+	deep.ends(wb.StatusCompleted)
+	broken.ends(wb.StatusCompleted)
+	contains(t, deep.patch(), "+kept")
+	contains(t, deep.warnings(), `"top/nnn`, "n…n", `nnn/last" was left out: its path has 4,096 bytes or more.`)
+	contains(t, broken.warnings(), "The patch could not be taken", "repository: 'git'")
+	lacks(t, deep.warnings()+broken.warnings(), s.dir)
+}
+
 func TestUntouchedCheckoutHasNoChanges(t *testing.T) {
 	s := newServer(t)
 	repo := s.repository("acme/app", "dos.txt", "a\r\n")

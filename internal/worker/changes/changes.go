@@ -29,6 +29,8 @@ type Result struct {
 	Commits workbenches.Commits
 	// Rebasing is set if the run ended in the middle of a rebase, when the files lack the commits that were still to come.
 	Rebasing bool
+	// Abandoned is the commit whose merge the run began with, if git no longer knows of that, as after a stash.
+	Abandoned string
 	// With a merge, Taken and Rest are the two parts of [workbenches.MergeTakenPath] and [workbenches.MergePatchPath].
 	Taken []string
 	Rest  Patch
@@ -71,6 +73,9 @@ func Take(ctx context.Context, box *runtime.Box, base string, hasCommit HasCommi
 		if result, err = t.take(ctx, from); err == nil || ctx.Err() != nil {
 			break
 		}
+	}
+	if result.Commits.Merged == "" {
+		result.Abandoned = start.Merging
 	}
 	own := untrusted{box.Outside(runtime.Workspace), ".git"}
 	result.Rebasing = own.read("rebase-merge/onto")+own.read("rebase-apply/onto") != ""

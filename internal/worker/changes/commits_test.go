@@ -78,6 +78,9 @@ func TestBegunMerge(t *testing.T) {
 	without := start(t, origin, wanted).do("echo resolved >both; rm -rf .git")
 	equal(t, []string{without.Commits.Merged, string(without.Patch.Text)}, []string{wanted.Merge, string(r.Patch.Text)})
 
+	stashed := start(t, origin, wanted).do("git add -A; git stash -q; git stash pop -q")
+	equal(t, []string{stashed.Commits.Merged, stashed.Abandoned, r.Abandoned}, []string{"", wanted.Merge, ""})
+
 	wanted.Ref = "main"
 	equal(t, start(t, origin, wanted).do("true").Commits, workbenches.Commits{})
 }

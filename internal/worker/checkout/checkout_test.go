@@ -48,8 +48,9 @@ func TestCheckoutHasTheRefsThatToolsExpect(t *testing.T) {
 
 func TestStatusIsCleanWhateverWasCommitted(t *testing.T) {
 	t.Parallel()
-	origin := checkouttest.NewOrigin(t, `printf 'a\r\n' >dos.txt; printf 'a\r\nb\n' >mixed.bat; echo a >plain.bat; echo '$Id: old $' >id.c; save
-		printf '*.txt text\n*.bat text eol=crlf\n*.c ident\n' >.gitattributes; git add .gitattributes; git commit -qm attributes
+	origin := checkouttest.NewOrigin(t, `printf 'a\r\n' >dos.txt; printf 'a\r\nb\n' >mixed.bat; echo a >plain.bat; echo '$Id: old $' >id.c
+		echo wide | iconv -t UTF-16 >wide.rc; save
+		printf '*.txt text\n*.bat text eol=crlf\n*.c ident\n*.rc working-tree-encoding=UTF-16\n' >.gitattributes; git add .gitattributes; git commit -qm attributes
 		git checkout -q -b later; printf 'b\r\n' >dos.txt; git update-index --cacheinfo 100644,$(git hash-object -w --no-filters dos.txt),dos.txt
 		git commit -qm later; git symbolic-ref HEAD refs/heads/main`)
 	equal(t, origin.Checkout(checkout.Wanted{}).Sh("git status --short; git add -A; git status --short; wc -c <plain.bat; echo b >dos.txt; git status --short"), "3\n M dos.txt")

@@ -80,7 +80,7 @@ func (b *builder) findPointers(ctx context.Context, r repository) (map[string]wo
 		head, err := readHead(r.path(), entry.Path)
 		switch object, isPointer := lfs.Parse(head); {
 		case err != nil:
-			return nil, err
+			b.notePointer(r, entry.Path, err)
 		case isPointer:
 			pointers[entry.Path] = object
 		case lfs.IsPointer(head):

@@ -22,6 +22,7 @@ const startFile = "start.json" // in PrivateGit
 type Start struct {
 	// Upstream are the commits, tags aside, that the checkout was given to merge, in groups: the base branch's tip, and the others.
 	Upstream [][]string `json:"upstream"`
+	Merging  string     `json:"merging"` // see [Checkout]
 	Withheld []string   `json:"withheld"`
 	// Unresolved are the withheld paths at which the merge had a conflict. They were left as the run's commit has them.
 	Unresolved []string    `json:"unresolved"`
@@ -58,6 +59,7 @@ func (b *builder) saveStart() error {
 	if err := os.CopyFS(private, os.DirFS(b.top.path(".git"))); err != nil {
 		return err
 	}
+	b.start.Merging = b.Merging
 	encoded, err := json.Marshal(b.start)
 	return errors.Join(err,
 		writeFile(filepath.Join(private, startFile), string(encoded)), borrow(private, b.box.Outside(Objects)),

@@ -43,6 +43,9 @@ func (d *Draft) takeChanges(ctx context.Context, run Run) []changes.File {
 	if redacted || restRedacted {
 		d.warn(workerapi.WarningRedacted, "The patch held a secret, which now reads %s.", redact.Marker)
 	}
+	if result.Abandoned != "" && len(result.Files) > 0 {
+		d.warn(workbenches.WarningLeftOut, "The run gave up the merge of %.12s that it began with, so its changes are not a merge.", result.Abandoned)
+	}
 	if result.Rebasing {
 		d.warn(workbenches.WarningLeftOut, "The run ended in the middle of a rebase, so its result lacks the commits that were not yet replayed.")
 	}
