@@ -210,7 +210,7 @@ func TestDoctor(t *testing.T) {
 	doctor := func(more ...string) *exec.Cmd { return wbbottest.Command(t, slices.Concat(env, more), "doctor") }
 	expect(t, doctor(), 1, "FAIL  webhook", "https://bot.example.com/webhooks/github", "FAIL  installed")
 
-	sampleRepo(hub, "acme/shipping", nil)
+	repo := sampleRepo(hub, "acme/shipping", nil)
 	sampleRepo(hub, "other/shipping", nil)
 	hub.Hold() // so that nothing is sent there
 	if err := hub.Flush(t.Context()); err != nil {
@@ -218,6 +218,22 @@ func TestDoctor(t *testing.T) {
 	}
 	hub.SetWebhookURL("https://bot.example.com/webhooks/github")
 	expect(t, doctor(), 0, "ok    permissions", "ok    webhook", "on acme", "add it to WBBOT_OWNERS", "hosted, as "+hostedtest.Org)
+
+	piped := wbbottest.Command(t, env, "doctor", "--repo", "acme/shipping")
+	piped.Stdin = strings.NewReader("y\n") // which is no terminal
+	expect(t, piped, 0, "ok    blobs", "Nothing was written")
+	expect(t, wbbottest.Command(t, env, "doctor", "--yes"), 1, "--repo OWNER/NAME")
+	interrupted, started := wbbottest.Command(t, env, "doctor", "--repo", "acme/shipping", "--yes"), make(chan struct{})
+	hub.Inject(hubtest.Fault{Path: pushes, After: func() { <-started; _ = interrupted.Process.Signal(os.Interrupt) }})
+	output := must(interrupted.StdoutPipe())
+	if err := interrupted.Start(); err != nil {
+		t.Fatal(err)
+	}
+	output.Close() // as Ctrl-C also ends the rest of a pipeline
+	close(started)
+	if err := interrupted.Wait(); interrupted.ProcessState.ExitCode() != 1 || len(hub.Requests("POST", pushes)) < 2 || len(must(repo.Refs("refs/wbbot"))) > 0 {
+		t.Errorf("after Ctrl-C: %v, and the refs %v", err, must(repo.Refs("refs/wbbot")))
+	}
 
 	expect(t, doctor("WBBOT_OWNERS=acme,other,third"), 0, "ok    installed     on other", "Not on third", "Make public")
 	if err := hub.RenameAccount("other", "another"); err != nil {

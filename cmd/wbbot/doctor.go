@@ -2,9 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"wbbot/config"
 	"wbbot/internal/cli/doctor"
@@ -13,18 +17,33 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	o := doctor.Options{Environ: os.Environ(), CheckEngine: checkEngine}
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to mend it",
-		Long:  "Checks the settings, database, GitHub App, platform, sandbox and agents. Run it with the server's environment and user.",
-		Args:  cobra.NoArgs,
+		Long: "Checks the settings, database, GitHub App, platform, sandbox and agents. Run it with the server's environment and user.\n\n" +
+			"With --repo it also tries fetching, pushing, signing and commenting on that repository. " +
+			"It lists its writes and asks first, and removes its ref and its comment afterwards.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !doctor.Examine(cmd.Context(), cmd.OutOrStdout(), os.Environ(), checkEngine) {
+			if o.Repo == "" && (o.Yes || cmd.Flags().Changed("repo")) {
+				return errors.New("name the repository to try, as --repo OWNER/NAME")
+			}
+			if o.Out = cmd.OutOrStdout(); term.IsTerminal(int(os.Stdin.Fd())) {
+				o.Terminal = os.Stdin
+			}
+			if o.Repo != "" { // or a closed pipe, as after Ctrl-C on "| tee", would end the process before its clean-up
+				signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			}
+			if !doctor.Examine(cmd.Context(), o) {
 				return exitCode(1)
 			}
 			return nil
 		},
 	}
+	cmd.Flags().StringVar(&o.Repo, "repo", "", "also try GitHub out on the repository `OWNER/NAME`")
+	cmd.Flags().BoolVar(&o.Yes, "yes", false, "write to that repository without asking")
+	return cmd
 }
 
 func checkEngine(ctx context.Context, s config.Settings, report *doctor.Report) {

@@ -14,6 +14,7 @@ import (
 	"wbbot/config"
 	"wbbot/internal/cli/server"
 	"wbbot/internal/github/ghapp"
+	"wbbot/internal/store"
 	"wbbot/internal/workbenches"
 )
 
@@ -39,38 +40,67 @@ func (r *Report) Fail(part, fix string) {
 	r.line("FAIL", part, fix)
 }
 
-// Examine checks the settings in environ and all that they lead to, and reports whether nothing failed.
-// The embedded engine's parts are checked by checkEngine.
-func Examine(ctx context.Context, out io.Writer, environ []string, checkEngine func(context.Context, config.Settings, *Report)) bool {
-	r := &Report{out: out}
-	s, err := config.Load(environ)
+// Options say what to examine.
+type Options struct {
+	Out     io.Writer
+	Environ []string // holds the settings
+	// CheckEngine checks the embedded engine's parts.
+	CheckEngine func(context.Context, config.Settings, *Report)
+
+	// Repo, if set, is the owner/name of a repository on which to try GitHub out.
+	Repo string
+	// Yes allows the writes to Repo. Without it, the question is read from Terminal, which may be nil.
+	Yes      bool
+	Terminal io.Reader
+}
+
+// patience bounds the checks of the set-up together, and each trial on a repository.
+const patience = time.Minute
+
+// Examine checks the settings and all that they lead to, and reports whether nothing failed.
+func Examine(ctx context.Context, o Options) bool {
+	r := &Report{out: o.Out}
+	s, err := config.Load(o.Environ)
 	if err != nil {
 		r.Fail("settings", err.Error())
 		return false
 	}
 	s.PublicURL = cmp.Or(s.PublicURL, config.LocalURL(s.Addr))
 	r.OK("settings", "public at "+s.PublicURL)
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 
-	if db, err := server.OpenDatabase(ctx, s); err != nil {
+	var app *ghapp.App
+	if db, err := server.OpenDatabase(limited, s); err != nil {
 		r.Fail("database", err.Error()+"\nCheck that it is up, and that this user may write to it.")
 	} else {
 		defer db.Close()
-		if app, err := ghapp.Open(ctx, db, s.GitHub, s.Owners, time.Now); err != nil {
-			r.Fail("database", err.Error()+"\nwbbot must be able to create tables there.")
-		} else {
-			r.OK("database", map[bool]string{true: "PostgreSQL", false: s.Database()}[db.Shared()])
-			r.github(ctx, s, app)
-		}
+		app = r.database(limited, s, db)
+	}
+	if app != nil {
+		r.github(limited, s, app)
 	}
 	if s.IsHosted() {
-		r.hosted(ctx, s)
+		r.hosted(limited, s)
 	} else {
-		r.outcomes(ctx, s)
-		checkEngine(ctx, s, r)
+		r.outcomes(limited, s)
+		o.CheckEngine(limited, s, r)
+	}
+	if o.Repo != "" && app != nil {
+		r.repository(ctx, app, o)
 	}
 	return !r.failed
+}
+
+// database returns the App, or nil if its tables cannot be made.
+func (r *Report) database(ctx context.Context, s config.Settings, db *store.DB) *ghapp.App {
+	app, err := ghapp.Open(ctx, db, s.GitHub, s.Owners, time.Now)
+	if err != nil {
+		r.Fail("database", err.Error()+"\nwbbot must be able to create tables there.")
+		return nil
+	}
+	r.OK("database", map[bool]string{true: "PostgreSQL", false: s.Database()}[db.Shared()])
+	return app
 }
 
 func (r *Report) github(ctx context.Context, s config.Settings, app *ghapp.App) {

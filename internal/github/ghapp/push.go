@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"time"
@@ -59,14 +58,11 @@ func (r Repo) Push(ctx context.Context, commit *gitops.Commit, message string, t
 }
 
 func (r Repo) requiresSignatures(ctx context.Context, branch string) (bool, error) {
-	type rule struct {
-		Type string `json:"type"`
-	}
-	rules, err := get[[]rule](ctx, r.client(), r.path("/rules/branches/"+url.PathEscape(branch)+"?per_page=100"))
+	rules, err := r.BranchRules(ctx, branch)
 	if IsRefusal(err) { // plans and servers without rulesets
 		return false, nil
 	}
-	return slices.Contains(rules, rule{"required_signatures"}), err
+	return slices.Contains(rules, SignatureRule), err
 }
 
 // signedCopy has GitHub make, and so sign, a commit with the same parents and tree. No ref points to it yet.

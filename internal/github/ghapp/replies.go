@@ -28,6 +28,7 @@ type threadJSON struct {
 	Title, Body, State string
 	User               Account
 	Comments           int
+	Locked             bool
 	CreatedAt          time.Time `json:"created_at"`
 	UpdatedAt          time.Time `json:"updated_at"`
 	// PullRequest marks a pull request among issues.

@@ -1,10 +1,6 @@
 package control
 
-import (
-	"slices"
-
-	"wbbot/internal/localhub/state"
-)
+import "wbbot/internal/localhub/state"
 
 // Comment adds to the conversation as a person.
 func (t *Thread) Comment(user, body string) state.Comment {
@@ -27,8 +23,7 @@ func (t *Thread) DeleteComment(id int64, user string) error {
 	defer t.lock()()
 	c, err := t.state.FindComment(id)
 	if err == nil {
-		t.state.Comments = slices.DeleteFunc(t.state.Comments, func(other *state.Comment) bool { return other == c })
-		t.state.EmitCommentEvent(c, user, state.Event{Action: "deleted"})
+		t.state.DeleteComment(c, user)
 	}
 	return err
 }

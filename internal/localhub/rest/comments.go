@@ -84,6 +84,11 @@ func editComment(c *endpoint.Call) endpoint.Reply {
 	})
 }
 
+func deleteComment(c *endpoint.Call) endpoint.Reply {
+	c.Thread.DeleteComment(c.Comment, apps.BotLogin)
+	return endpoint.NoContent()
+}
+
 var reactionContents = []string{"+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"}
 
 func reactionJSON(h *state.Hub, r state.Reaction) *github.Reaction {

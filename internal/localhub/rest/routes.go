@@ -55,6 +55,7 @@ func threadRoutes(r endpoint.Router) {
 	r.Repo("POST", "/issues/{number}/comments", onThread(createIssueComment), apps.Issues, apps.PullRequests)
 	r.Repo("GET", "/issues/comments/{id}", onComment(state.IssueComment, getComment), apps.Issues, apps.PullRequests)
 	r.Repo("PATCH", "/issues/comments/{id}", onComment(state.IssueComment, editComment), apps.Issues, apps.PullRequests)
+	r.Repo("DELETE", "/issues/comments/{id}", onComment(state.IssueComment, deleteComment), apps.Issues, apps.PullRequests)
 	r.Repo("POST", "/issues/comments/{id}/reactions", onComment(state.IssueComment, createReaction), apps.Issues, apps.PullRequests)
 
 	pullLists := map[string]endpoint.Func{"comments": listComments(state.ReviewComment), "files": listPullFiles, "reviews": listReviews}

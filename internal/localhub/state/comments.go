@@ -97,6 +97,12 @@ func (t *Thread) EditComment(c *Comment, user, body string) {
 	t.EmitCommentEvent(c, user, Event{Action: "edited", Changes: changes})
 }
 
+// DeleteComment removes a comment and emits the event.
+func (t *Thread) DeleteComment(c *Comment, user string) {
+	t.Comments = slices.DeleteFunc(t.Comments, func(other *Comment) bool { return other == c })
+	t.EmitCommentEvent(c, user, Event{Action: "deleted"})
+}
+
 // EmitCommentEvent sends the event for a change to a comment.
 func (t *Thread) EmitCommentEvent(c *Comment, sender string, e Event) {
 	t.Info.UpdatedAt = t.Repo.Hub.Now()
