@@ -129,7 +129,8 @@ func (w *writer) guard(ctx context.Context) {
 	case errors.Is(err, gitops.ErrRefMoved):
 		w.OK("races", "a push is refused once its ref has moved, so nobody's commits are overwritten")
 	case err == nil:
-		w.Fail("races", "GitHub took a push although its ref had moved. wbbot could overwrite a commit that someone has just pushed: set deliver: none.")
+		w.Fail("races", "GitHub took a push although its ref had moved, so wbbot could overwrite a commit that someone has just pushed."+
+			"\nProtect your branches against force pushes.")
 	default:
 		w.Warn("races", "It is not known whether a push is refused once its ref has moved: "+ghapp.Message(err))
 	}
