@@ -68,6 +68,19 @@ func TestAPushIsRetriedWhenTheWorkflowCheckTimesOut(t *testing.T) {
 	equal(t, "commits, after a signed one", commitsOn(w.Repo, "feature"), 2)
 }
 
+func TestAFollowUpStartsThoughTheWorkflowCheckKeepsTimingOut(t *testing.T) {
+	w := newWorld(t, options{})
+	pull, timeout := w.OpenPull(), hubtest.WorkflowCheckTimeout()
+	pull.Finish("--deliver none", shouting)
+	timeout.Times = hubtest.Always
+	w.Hub.Inject(timeout)
+	pull.Comment(writer, "/wb send Go on")
+	w.Until("a second try", func() bool { return len(w.Hub.Requests("POST", timeout.Path)) > 1 })
+	w.Advance(3 * time.Minute)
+	w.Settle()
+	holds(t, w.Platform.NextRun().Request.Task, "+FOUR")
+}
+
 func TestRerunAllChecks(t *testing.T) {
 	const other = hostedtest.Org + "/lint"
 	w := newWorld(t, options{})

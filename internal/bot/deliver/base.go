@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/gitops"
@@ -76,7 +77,8 @@ func (j *job) pushHiddenBase(ctx context.Context, runs thread.Runs) error {
 	if errors.Is(err, gitops.ErrRefMoved) { // an earlier try made it, on a branch that has moved since
 		start.Base, err = j.repo.Tip(ctx, start.Ref)
 	}
-	if _, refused := errors.AsType[*gitops.RefusedError](err); refused { // for example for a workflow file; the agent gets the diff in its task instead
+	keepsTimingOut := errors.Is(err, gitops.ErrCheckTimedOut) && j.Now().Sub(j.errand.CreatedAt) > 2*time.Minute
+	if _, refused := errors.AsType[*gitops.RefusedError](err); refused || keepsTimingOut { // for example for a workflow file; the agent gets the diff in its task instead
 		all := j.runs.Unapplied(j.runs.Earlier(j.run))
 		start, err = &thread.Start{Base: all[0].Target.Base}, j.reportDiff(ctx, all)
 	}

@@ -105,7 +105,7 @@ func (w *writer) push(ctx context.Context) {
 	}
 	if err != nil {
 		w.Fail("push", "A push under refs/wbbot/ failed: "+ghapp.Message(err)+
-			"\nA follow-up cannot start from changes that are on no branch, and other pushes may fail in the same way.")
+			"\nA follow-up would have to make unpushed changes again, from a diff. Pushes to branches may fail in the same way.")
 		return
 	}
 	w.refExists = true
