@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"wbbot/internal/localhub"
@@ -85,6 +86,23 @@ func TestMCPRunsOnGitHub(t *testing.T) {
 		client.Call("wait", `{"run_id": %s}`, id).Has("pull_request.number", 1)
 		if base := repo.Pulls()[0].Info().Base; base != "release" {
 			t.Errorf("the base is %s", base)
+		}
+	})
+	t.Run("a workflow change during the run, a sign-off and a template", func(t *testing.T) {
+		const workflow = ".github/workflows/ci.yml"
+		repo, client := create("octocat/formal"), mcpConnect(t, server, key)
+		old := must(repo.Commit("main", "Rules", localhub.Files{
+			workflow: "on: push\n", ".github/wbbot.yml": "commits: {sign_off: true}", "pull_request_template.md": "## Why\n\n## Checklist\n",
+		}))
+		tip := must(repo.Commit("main", "Change CI", localhub.Files{workflow: "on: pull_request\n"}))
+		client.Call("push", `{"name": "formal", "manifest": %s, "instructions": %s}`, mcpScriptManifest,
+			paint+`printf 'Paint it\n\n*Blue* is calm.' >"$WORKBENCH_OUTPUT_DIR/pull-request.md"`)
+		id := client.Call("run", `{"workbench": "local/formal", "task": "Paint.", "repository": %s, "ref": %s}`, repo.FullName(), old).At("run_id")
+		made := must(repo.Log(client.Call("wait", `{"run_id": %s}`, id).Has("warnings", nil).At("branch")))[0]
+		wantMessage := "Paint it\n\nWbbot-Run: " + id + "\nSigned-off-by: " + made.Author.Name
+		if body := repo.Pulls()[0].Info().Body; made.Parents[0] != tip || !strings.HasPrefix(made.Message, wantMessage) ||
+			!strings.HasPrefix(body, "*Blue* is calm.\n\n## Why\n\n## Checklist\n\nFrom") {
+			t.Errorf("got %+v, proposed as %q", made, body)
 		}
 	})
 	t.Run("a private repository without the App fails the run", func(t *testing.T) {

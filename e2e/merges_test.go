@@ -15,7 +15,7 @@ import (
 const gitWork = `set -e
 if git rev-parse -q --verify MERGE_HEAD >/dev/null; then
 	grep -q '^<<<<<<<' colour.txt
-	echo purple >colour.txt
+	test -e give-up || echo purple >colour.txt
 else
 	eval "$(head -n 1)"
 fi`
@@ -64,11 +64,19 @@ func TestARunsGitWorkIsDelivered(t *testing.T) {
 		await(t, pull, "**Completed**", "conflicts in `colour.txt`", "**Merges `main`**", "**Changed 1 file**", "Applied as")
 		holds(t, merged(t, repo, pull).Message, "Merge branch 'main' into free\n")
 	})
+	t.Run("update's run leaves the markers, and a follow-up ends the merge", func(t *testing.T) {
+		repo, pull := diverged("later", localhub.Files{"give-up": ""})
+		pull.Comment(developer, "/wb update")
+		await(t, pull, "**r1**", "still has conflict markers in `colour.txt`")
+		pull.Comment(developer, "/wb send echo purple >colour.txt")
+		await(t, pull, "**r2**", "Applied as")
+		merged(t, repo, pull)
+	})
 	t.Run("the agent's own merge and message", func(t *testing.T) {
 		repo, pull := diverged("own", nil)
-		pull.Comment(developer, "/wb fix "+resolve+"git commit -qam 'fix(colour): mix them' -m 'Both are right.'")
+		pull.Comment(developer, "/wb fix "+resolve+"git commit -qa --no-edit; echo >>own.txt; git commit -qam 'fix: end it' -m 'As it should.'")
 		await(t, pull, "**Completed**", "Applied as")
-		holds(t, merged(t, repo, pull).Message, "fix(colour): mix them\n\nBoth are right.\n\nMade by", "Co-authored-by: developer <")
+		holds(t, merged(t, repo, pull).Message, "'origin/main' into free\n", "* fix: end it\n\nAs it should.\n\nMade by", "Co-authored-by: developer <")
 	})
 	t.Run("a rebase is not force-pushed", func(t *testing.T) {
 		repo, pull := diverged("rebase", nil)
@@ -77,18 +85,12 @@ func TestARunsGitWorkIsDelivered(t *testing.T) {
 		await(t, pull, "**Completed**", "I never force-push", "delivered as a merge of `main`")
 		holds(t, merged(t, repo, pull).Parents[0], head)
 	})
-	t.Run("markers and protected paths hold a merge back", func(t *testing.T) {
+	t.Run("protected paths judge what the agent added to the merge", func(t *testing.T) {
 		repo, pull := diverged("held", nil)
 		head := repo.Tip("free")
-		pull.Comment(developer, "/wb fix git merge origin/main || true")
-		await(t, pull, "**r1**", "still has conflict markers in `colour.txt`")
 		pull.Comment(developer, "/wb fix "+resolve+"echo >.github/wbbot.yml")
-		await(t, pull, "**r2**", "touches protected paths (`.github/wbbot.yml`)")
+		await(t, pull, "touches protected paths (`.github/wbbot.yml`)")
 		holds(t, repo.Tip("free"), head)
-
-		pull.Comment(developer, "/wb send r1 echo purple >colour.txt")
-		await(t, pull, "**r3**", "Applied as")
-		merged(t, repo, pull)
 	})
 	t.Run("only the base branch may be a second parent", func(t *testing.T) {
 		repo, _ := diverged("other", nil)

@@ -64,17 +64,18 @@ func TestUpdateLeavesToGitHubWhatOnlyGitMerges(t *testing.T) {
 	mergesWithOwnFiles(t, w, pull, "c", "feature.txt")
 }
 
+// conflicting opens a pull request that conflicts with main in main.go.
 func conflicting(t *testing.T, config string) (*bottest.World, bottest.Thread) {
 	w := newWorld(t, options{Config: config})
 	pull := w.OpenPull()
 	must(w.Repo.Commit("feature", "Ours", files{"main.go": greeting("ours")}))
 	must(w.Repo.Commit("main", "Theirs", files{"main.go": greeting("theirs"), ".github/notes": "new\n"}))
-	pull.Say("/wb update")
 	return w, pull
 }
 
 func TestUpdateHasAConflictResolvedOnTheHostedPlatform(t *testing.T) {
 	w, pull := conflicting(t, fixing)
+	pull.Say("/wb update")
 	head, run := w.Repo.Tip("feature"), w.Platform.NextRun()
 	holds(t, run.Request.Task, "git merge "+w.Repo.Tip("main"), "- `main.go`", "Its base branch is `main`")
 	pull.Say("/wb update")
@@ -91,8 +92,23 @@ func TestUpdateHasAConflictResolvedOnTheHostedPlatform(t *testing.T) {
 	mergesWithOwnFiles(t, w, pull, "feature.txt", "main.go")
 }
 
+func TestAHostedAgentsMergeIsKnownByItsPatch(t *testing.T) {
+	w, pull := conflicting(t, "deliver: apply")
+	pull.Finish("Resolve the conflict", regreeting("ours", "by hand"))
+	pull.Expect(1, "Applied as", "still conflicts with `main` in `main.go`. `/wb update`")
+	equal(t, "parents", len(must(w.Repo.Log("feature"))[0].Parents), 1)
+
+	pull.Finish("Merge main", adding(".github/notes", "not main's")+regreeting("by hand", "both"))
+	pull.Expect(1, "**r2**", "touches protected paths")
+
+	pull.Finish("Merge main", adding(".github/notes", "new")+regreeting("by hand", "both"))
+	lacks(t, pull.Await("**r3**", "**Merges `main`**", "Applied as").Body, "still conflicts")
+	mergesWithOwnFiles(t, w, pull, "feature.txt", "main.go")
+}
+
 func TestUpdateSaysWhyItCannot(t *testing.T) {
 	w, pull := conflicting(t, "workbenches: [acme/other]\n"+fixing)
+	pull.Say("/wb update")
 	pull.Expect(1, "conflicts with `main` in `main.go`", "no run was started", "`acme/code-review`")
 
 	issue := w.OpenIssue()

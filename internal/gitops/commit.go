@@ -49,8 +49,9 @@ type Commit struct {
 	// Authored lists the paths that the patches decide. In a merge, those are the paths that git's
 	// automatic merge has otherwise, or in conflict.
 	Authored []string
-	// Unmerged lists the paths that a merge leaves as the first parent has them, though git would merge them without conflict.
-	Unmerged []string
+	// Incoming lists the paths that git's automatic merge changes without conflict, and Unmerged those of them that
+	// the patches leave as the first parent has them.
+	Incoming, Unmerged []string
 	// Unresolved lists the files in which a merge leaves git's conflict markers.
 	Unresolved []string
 

@@ -36,17 +36,19 @@ func (c *Commit) noteAuthored(first, automatic, patched tree, conflicts []Confli
 	if err != nil {
 		return err
 	}
+	incoming, err := compare(first, automatic)
+	if err != nil {
+		return err
+	}
 	c.Authored = departures.paths()
 	for _, conflict := range conflicts {
 		c.Authored = append(c.Authored, conflict.Path)
-		delete(departures, conflict.Path)
+		delete(incoming, conflict.Path)
 	}
 	slices.Sort(c.Authored)
-	c.Authored = slices.Compact(c.Authored)
-	for _, path := range departures.paths() {
-		if kept, err := first.get(path); err != nil {
-			return err
-		} else if kept == departures[path].after {
+	c.Authored, c.Incoming = slices.Compact(c.Authored), incoming.paths()
+	for _, path := range c.Incoming {
+		if departure, differs := departures[path]; differs && departure.after == incoming[path].before {
 			c.Unmerged = append(c.Unmerged, path)
 		}
 	}

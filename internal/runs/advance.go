@@ -85,6 +85,7 @@ func (t *step) admit(ctx context.Context, run *thread.Run) error {
 		run.Rules.RunUSD = decision.Lowered.USD()
 	}
 	gathered := t.gatherContext(ctx, run)
+	run.Target.BaseBranch, run.Target.MergeBase = gathered.BaseBranch, gathered.MergeBase
 	run.Phase, run.Launch = thread.Launching, &workbenches.RunRequest{
 		Workbench:      workbenches.Selector{Name: run.Version.Name, VersionID: run.Version.ID},
 		Task:           briefing.Task(t.thread, t.runs, run, gathered, t.Embedded),

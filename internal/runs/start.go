@@ -84,7 +84,7 @@ func (t *step) followUp(ctx context.Context, c call, earlier *thread.Run, task s
 	t.closeRequests(earlier)
 	spec := earlier.Spec
 	if spec.Task, spec.Quiet = task, false; earlier.Applied != "" {
-		spec.Merge = nil
+		spec.Merge = nil // it is done
 	}
 	run := t.add(c, spec, earlier.Version, earlier.Target)
 	run.Model = earlier.Model

@@ -60,8 +60,8 @@ func ownWords(t thread.Thread, run *thread.Run) string {
 	switch {
 	case run.FollowUp != nil && len(run.FollowUp.Replays) > 0:
 		return "You stopped to wait for an answer, and it has come. Go on with the earlier task, using the answers below."
-	case run.Merge != nil && run.Task == "":
-		return mergeTask(run.Merge)
+	case run.Merge != nil && !run.Continues():
+		return strings.TrimSpace(mergeTask(run.Merge) + "\n\n" + strings.TrimSpace(run.Task+"\n\n"+run.AliasTask))
 	case run.Task != "" && run.AliasTask != "":
 		return run.Task + "\n\n" + run.AliasTask
 	case run.Task != "" || run.AliasTask != "":

@@ -85,7 +85,7 @@ func (j *job) commitToHead(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	j.reportDelivery(thread.Delivery{Verdict: verdict, TargetBranch: head, Commit: commit})
+	j.reportDelivery(thread.Delivery{Verdict: verdict, TargetBranch: head, Commit: commit, Merge: j.remainingConflicts(ctx, commit)})
 	last := j.runs.LastPushed(j.run)
 	if tip, err := j.tipOf(ctx, last); err != nil || tip == "" {
 		return err

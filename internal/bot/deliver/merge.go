@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"wbbot/internal/bot/thread"
-	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/push"
 	"wbbot/internal/gitops"
 )
@@ -21,10 +21,8 @@ func (j *job) inspectCommits(ctx context.Context, outcome *thread.Outcome) error
 		return err
 	}
 	if outcome.Rewritten = commits.Rewritten; commits.Merged == "" {
-		if asked := j.run.Merge; asked != nil && j.runs.Lineage(j.run).Where(hasReportedMerge).Newest() == nil {
-			outcome.Merge = &thread.Merge{Branch: asked.Branch, Commit: asked.Commit, Assumed: true}
-		}
-		return nil
+		outcome.Merge, err = j.assumedMerge(ctx)
+		return err
 	}
 	branch, err := j.baseBranchWith(ctx, commits.Merged)
 	if branch != "" {
@@ -34,6 +32,85 @@ func (j *job) inspectCommits(ctx context.Context, outcome *thread.Outcome) error
 			"The run merged %.7s, which is not on the base branch. So its files are delivered as ordinary changes, in a commit with one parent.", commits.Merged))
 	}
 	return err
+}
+
+// assumedMerge returns a merge that the platform does not report, but that the run was told to make or evidently made.
+func (j *job) assumedMerge(ctx context.Context) (*thread.Merge, error) {
+	if asked := j.run.Merge; asked != nil {
+		if done, err := j.repo.Contains(ctx, j.run.Target.Base, asked.Commit); done || err != nil {
+			return nil, err
+		}
+		return &thread.Merge{Branch: asked.Branch, Commit: asked.Commit, Assumed: true}, nil
+	}
+	if j.Embedded || j.run.Quiet || j.run.State.Outcome == nil || j.run.State.Outcome.Changesets == 0 {
+		return nil, nil
+	}
+	merge, err := j.evidentMerge(ctx)
+	if err != nil {
+		if _, final := deliveryForError(err); final {
+			return nil, nil // what is wrong with the patch itself is reported later
+		}
+	}
+	return merge, err
+}
+
+// evidentMerge returns a merge of the base branch's tip, if the run's patch holds exactly what that brings without conflict.
+func (j *job) evidentMerge(ctx context.Context) (*thread.Merge, error) {
+	merge, err := j.pendingMerge(ctx)
+	if merge == nil || err != nil {
+		return nil, err
+	}
+	p, err := j.download(ctx, j.run, nil)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := push.NewCommit(ctx, j.repo, push.Draft{Parent: j.run.Target.Base, Patches: []*gitops.Patch{p.Patch}, Merged: merge.Commit})
+	if err != nil || len(trial.Incoming) == 0 {
+		return nil, err
+	}
+	for _, path := range trial.Incoming {
+		if _, differs := slices.BinarySearch(trial.Authored, path); differs {
+			return nil, nil
+		}
+	}
+	merge.Assumed = true
+	return merge, nil
+}
+
+// pendingMerge returns the tip of the pull request's base branch, or nil if the run began with that.
+func (j *job) pendingMerge(ctx context.Context) (*thread.Merge, error) {
+	target := j.run.Target
+	if target.MergeBase == "" {
+		return nil, nil
+	}
+	tip, err := j.repo.BranchTip(ctx, target.BaseBranch)
+	if tip == "" || tip == target.MergeBase {
+		return nil, err
+	}
+	return &thread.Merge{Branch: target.BaseBranch, Commit: tip}, j.refreshRepo(ctx)
+}
+
+// remainingConflicts returns what a commit of the pull request conflicts with in its base branch, or nil if nothing does
+// or there is no telling. An agent that was asked to resolve a conflict may have edited the files without merging.
+func (j *job) remainingConflicts(ctx context.Context, commit string) *thread.Merge {
+	merge, _ := j.pendingMerge(ctx)
+	if merge == nil {
+		return nil
+	}
+	_, err := push.NewCommit(ctx, j.repo, push.Draft{Parent: commit, Merged: merge.Commit})
+	if merge.Conflicts = conflictingPaths(err); len(merge.Conflicts) == 0 {
+		return nil
+	}
+	return merge
+}
+
+func conflictingPaths(err error) (paths []string) {
+	if conflict, is := errors.AsType[*gitops.ConflictError](err); is {
+		for _, file := range conflict.Files[:min(len(conflict.Files), thread.MaxListedFiles)] {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 func hasReportedMerge(run *thread.Run) bool { return run.Merged() != nil && !run.Merged().Assumed }
@@ -51,70 +128,4 @@ func (j *job) baseBranchWith(ctx context.Context, commit string) (string, error)
 		return "", err
 	}
 	return push.OnBranch(ctx, j.repo, commit, subject.Pull.Base)
-}
-
-// update merges the base branch into the pull request, or reports the conflicts.
-func (j *job) update(ctx context.Context) error {
-	subject, err := j.subject(ctx)
-	if err = errors.Join(err, j.refreshRepo(ctx)); err != nil {
-		return err
-	}
-	pull := subject.Pull
-	tip, err := j.repo.BranchTip(ctx, pull.Base)
-	switch {
-	case err != nil:
-		return err
-	case pull.Fork:
-		return &blockedError{thread.Delivery{Verdict: thread.FromFork}}
-	case tip == "" || !subject.Open && j.errand.Planned[branchRef(pull.Head)] == "":
-		return errHeadGone
-	case pull.Head == j.defaultBranch:
-		return blockedIfRefused(push.ErrDefaultBranch, pull.Head)
-	}
-	d := &thread.Delivery{Verdict: thread.Applied, TargetBranch: pull.Head, Merge: &thread.Merge{Branch: pull.Base, Commit: tip}}
-	d.Commit, err = j.mergeInto(ctx, pull, tip)
-	switch conflict, conflicted := errors.AsType[*gitops.ConflictError](err); {
-	case conflicted:
-		if err := j.leaveToGitHub(ctx, d.Commit); !ghapp.IsRefusal(err) {
-			return err
-		}
-		d.Verdict = thread.Conflicted
-		for _, file := range conflict.Files[:min(len(conflict.Files), thread.MaxListedFiles)] {
-			d.Merge.Conflicts = append(d.Merge.Conflicts, file.Path)
-		}
-	case errors.Is(err, gitops.ErrAlreadyApplied):
-		if !j.errand.LeftToGitHub {
-			d.Verdict = thread.AlreadyApplied
-		}
-	case err != nil:
-		return blockedIfRefused(err, pull.Head)
-	}
-	j.report.Delivery = d
-	return nil
-}
-
-// mergeInto returns the merge commit or, with an error of package gitops, the tip of the pull request.
-func (j *job) mergeInto(ctx context.Context, pull *ghapp.Pull, commit string) (string, error) {
-	message, err := j.withCredits(ctx, j.page().UpdateMessage(pull.Base, pull.Head), j.errand.From)
-	if err != nil {
-		return "", err
-	}
-	return j.branch(ctx, pull.Head, pull.Head).Extend(ctx, "", func(parent string) (push.Commit, error) {
-		return push.NewCommit(ctx, j.repo, push.Draft{Parent: parent, Merged: commit, Message: message, At: j.errand.CreatedAt})
-	})
-}
-
-var errGitHubIsMerging = errors.New("GitHub agreed to merge the base branch, but has not done so")
-
-// leaveToGitHub has GitHub try a merge that conflicts here, since git merges a few kinds that gitops does not, and a run costs
-// money. GitHub's refusal confirms the conflict. If it agrees, the error makes the errand look again in a moment.
-func (j *job) leaveToGitHub(ctx context.Context, head string) error {
-	j.errand.LeftToGitHub = true
-	if err := j.saveErrand(ctx); err != nil {
-		return err
-	}
-	if err := j.repo.UpdateBranch(ctx, j.thread.Number, head); err != nil {
-		return err
-	}
-	return errGitHubIsMerging
 }

@@ -41,7 +41,11 @@ func (j *job) written(ctx context.Context, runs thread.Runs) (messages []string,
 		if err != nil {
 			return nil, err
 		}
-		if messages = append(messages, commits.Messages...); len(commits.Messages) == 0 {
+		for _, message := range commits.Messages {
+			// Git's own message for a merge names the checkout's branch, which nobody on GitHub knows.
+			messages = append(messages, strings.Replace(message, " into "+workbenches.BranchPrefix+run.Target.Branch, " into "+run.Target.TargetBranch, 1))
+		}
+		if len(commits.Messages) == 0 {
 			title, _, err := j.proposed(ctx, run)
 			if err != nil {
 				return nil, err

@@ -63,8 +63,15 @@ func (p Page) problem(run *thread.Run) string {
 	case thread.Undelivered:
 		return "⚠️ The changes were not delivered: " + markdown.Text(d.Reason, 500) + ". " + apply("") + " tries again."
 	default:
-		return p.leftBehind(d)
+		return blocks(stillConflicts(d), p.leftBehind(d))
 	}
+}
+
+func stillConflicts(d *thread.Delivery) string {
+	if d.Merge == nil {
+		return ""
+	}
+	return "⚠️ The pull request still conflicts with " + markdown.Code(d.Merge.Branch) + " in " + names(d.Merge.Conflicts) + ". `/wb update` resolves that."
 }
 
 func (p Page) leftBehind(d *thread.Delivery) string {
@@ -106,7 +113,7 @@ func PathsTooLong(paths []string) string {
 func (p Page) Applied(run *thread.Run, d *thread.Delivery, diff string) string {
 	switch d.Verdict {
 	case thread.Applied:
-		return blocks(fmt.Sprintf("✅ Applied %s to %s as %s.", tags(d.Runs), markdown.Code(d.TargetBranch), commit(d.Commit)), p.leftBehind(d))
+		return blocks(fmt.Sprintf("✅ Applied %s to %s as %s.", tags(d.Runs), markdown.Code(d.TargetBranch), commit(d.Commit)), stillConflicts(d), p.leftBehind(d))
 	case thread.AlreadyApplied:
 		return fmt.Sprintf("Already applied: the changes of r%d are in %s.", run.Tag, commit(d.Commit))
 	case thread.Pushed:

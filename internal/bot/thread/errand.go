@@ -105,7 +105,7 @@ type Outcome struct {
 type Merge struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
-	// Assumed is set if the run was told to merge it, but the platform does not say whether it did.
+	// Assumed is set if the platform does not report the merge. The run was told to make it, or its patch shows it.
 	Assumed   bool     `json:"assumed,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"` // the paths, in a merge that is yet to be done
 }
@@ -173,7 +173,7 @@ type Delivery struct {
 	AgentsPull bool   `json:"agents_pull,omitempty"`
 	// LeftOn is a branch of the bot's with people's commits that were not applied.
 	LeftOn string `json:"left_on,omitempty"`
-	// Merge is what an [Update] merged, or could not.
+	// Merge is what an [Update] merged, or could not. For applied changes, it is what the pull request still conflicts with.
 	Merge *Merge `json:"merge,omitempty"`
 
 	Paths       []string          `json:"paths,omitempty"`

@@ -102,6 +102,10 @@ type Target struct {
 	// TargetBranch is the branch that the changes are meant for: a pull request's head, or on an issue the default.
 	TargetBranch string `json:"trunk,omitempty"`
 	Branch       string `json:"branch"` // the run's own, without BranchPrefix
+	// BaseBranch is a pull request's base when the run began, and MergeBase the last commit that it shared with Base.
+	// They are empty if GitHub did not say.
+	BaseBranch string `json:"base_branch,omitempty"`
+	MergeBase  string `json:"merge_base,omitempty"`
 	// Foreign is set when Base comes from a fork. Such a commit is never pushed to a branch of the repository.
 	Foreign bool           `json:"foreign,omitempty"`
 	Deliver config.Deliver `json:"deliver"`

@@ -64,10 +64,12 @@ func (b *Branch) Extend(ctx context.Context, startAt string, build func(parent s
 var lacksPermission = regexp.MustCompile(`(?i)workflows?. (?:permission|scope)|not accessible by integration`)
 
 // Start creates a branch by calling create with base. Without the Workflows permission, GitHub refuses a new branch whose
-// workflow files are out of date, as after a change to them was merged during a run. Start then tries the tip of target.
+// workflow files are out of date, as after a change to them was merged during a run. Its check of that may also
+// time out. Start then tries the tip of target.
 func Start(ctx context.Context, repo ghapp.Repo, base, target string, create func(parent string) error) error {
 	err := create(base)
-	if refused, is := errors.AsType[*gitops.RefusedError](err); !is || !lacksPermission.MatchString(refused.Reason) {
+	refused, isRefusal := errors.AsType[*gitops.RefusedError](err)
+	if mayTrail := isRefusal && lacksPermission.MatchString(refused.Reason) || errors.Is(err, gitops.ErrCheckTimedOut); !mayTrail {
 		return err
 	}
 	switch tip, tipErr := repo.BranchTip(ctx, target); {

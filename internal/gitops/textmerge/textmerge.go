@@ -55,16 +55,16 @@ func (s *side) nextStart() int {
 	if len(s.edits) == 0 {
 		return s.size
 	}
-	return s.edits[0].old.start
+	return s.edits[0].before.start
 }
 
 // takeTouching uses the next edit if it starts at or before end, and moves end past it.
 func (s *side) takeTouching(end *int) bool {
-	if len(s.edits) == 0 || s.edits[0].old.start > *end {
+	if len(s.edits) == 0 || s.edits[0].before.start > *end {
 		return false
 	}
 	next := s.edits[0]
-	s.edits, s.shift, *end = s.edits[1:], next.new.end-next.old.end, max(*end, next.old.end)
+	s.edits, s.shift, *end = s.edits[1:], next.after.end-next.before.end, max(*end, next.before.end)
 	return true
 }
 
