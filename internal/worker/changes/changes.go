@@ -106,7 +106,7 @@ func (t *taker) take(ctx context.Context, from source) (result Result, err error
 	if result.Files, err = t.listFiles(ctx, tree, changed); err != nil {
 		return result, err
 	}
-	if result.Patch, err = t.patch(ctx, t.base, tree); err != nil || result.Commits.Merged == "" {
+	if result.Patch, err = t.patch(ctx, t.base, tree, changed); err != nil || result.Commits.Merged == "" {
 		return result, err
 	}
 	result.Taken, result.Rest, err = t.splitMerge(ctx, tree, changed)

@@ -53,6 +53,13 @@ func TestAttributesDoNotSpoilTheDiff(t *testing.T) {
 	contains(t, r.Patch.Text, " one\n-two\n+lock\n")
 }
 
+func TestGitAppliesAFolderInPlaceOfARenamedLink(t *testing.T) {
+	t.Parallel()
+	origin := checkouttest.NewOrigin(t, "ln -s target link; save")
+	r := start(t, origin, checkout.Wanted{}).do("mv link moved; mkdir link; echo x >link/file")
+	equal(t, origin.Pipe(string(r.Patch.Text), "git apply; cat link/file; readlink moved"), "x\ntarget")
+}
+
 func TestDamagedRepositoryLosesNoFile(t *testing.T) {
 	t.Parallel()
 	origin := project(t)

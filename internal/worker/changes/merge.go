@@ -61,7 +61,7 @@ func (t *taker) splitMerge(ctx context.Context, tree string, changed map[string]
 	}
 	between, err := t.git.Text(ctx, "write-tree")
 	if err == nil {
-		rest, err = t.patch(ctx, between, tree)
+		rest, err = t.patch(ctx, between, tree, changed)
 	}
 	return slices.Sorted(maps.Keys(taken)), rest, err
 }

@@ -19,8 +19,15 @@ type Patch struct {
 	git      git.Git
 }
 
-func (t *taker) patch(ctx context.Context, from, to string) (Patch, error) {
-	text, err := t.git.Output(ctx, workbenches.MaxPatchBytes, "diff-tree", "-r", "--binary", "--full-index", "--find-renames", "--ignore-submodules=none", from, to)
+// patch compares two trees. Changed has all the paths at which they differ.
+func (t *taker) patch(ctx context.Context, from, to string, changed map[string]git.Change) (Patch, error) {
+	renames := "--find-renames"
+	for path := range changed {
+		if _, wasLink := enclosing(path, func(folder string) bool { return changed[folder].Old.IsLink() }); wasLink {
+			renames = "--no-renames" // git apply puts no folder in the place of a link that is renamed
+		}
+	}
+	text, err := t.git.Output(ctx, workbenches.MaxPatchBytes, "diff-tree", "-r", "--binary", "--full-index", renames, "--ignore-submodules=none", from, to)
 	if errors.Is(err, git.ErrTooLarge) {
 		return Patch{TooLarge: true}, nil
 	}

@@ -14,6 +14,9 @@ type Object struct{ Mode, ID string }
 // IsSubmodule reports whether the object is a commit of another repository.
 func (o Object) IsSubmodule() bool { return o.Mode == "160000" }
 
+// IsLink reports whether the object is a symbolic link.
+func (o Object) IsLink() bool { return o.Mode == "120000" }
+
 // IsFile reports whether the object is a regular file.
 func (o Object) IsFile() bool { return strings.HasPrefix(o.Mode, "100") }
 
