@@ -76,6 +76,9 @@ func TestNoFieldOfGitHubsFailsAReply(t *testing.T) {
 	equal(t, "pull request", must(repo.OpenPullFrom(ctx, "topic")), pull)
 	equal(t, "head", must(repo.Subject(ctx, pull, true)).Pull.HeadSHA, head)
 	equal(t, "first path", must(repo.ChangedPaths(ctx, pull))[0], "b.txt")
+	must(hosted.Commit("main", "Move on", localhub.Files{"pull_request_template.md": "Why?"}))
+	equal(t, "template", must(repo.PullTemplate(ctx)), "Why?")
+	equal(t, "identity", strings.Contains(must(repo.Identity(ctx, "ann")), "+ann@users.noreply."), true)
 	issue := must(repo.OpenIssue(ctx, "Hello", "mark"))
 	succeed(repo.Reopen(ctx, issue))
 	must(repo.FindIssue(ctx, "mark"))
@@ -96,6 +99,7 @@ func TestNoFieldOfGitHubsFailsAReply(t *testing.T) {
 	equal(t, "check", must(repo.FindCheck(ctx, check)), id)
 	must(hosted.FailJob(head, "test", "FAIL\n", localhub.Annotation{Path: "b.txt", StartLine: 1, Message: "Wrong"}))
 	equal(t, "annotations", must(repo.Annotations(ctx, must(repo.FailedChecks(ctx, head))[0].ID)), []string{"b.txt:1: Wrong"})
+	succeed(repo.UpdateBranch(ctx, pull, head))
 }
 
 // front serves the hub under another address. Its paths come from route, where "" is one that it does not have.

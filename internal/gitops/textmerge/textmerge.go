@@ -2,7 +2,7 @@
 //
 // Among repeated lines there are many ways to describe one edit, and a merge depends on which is chosen. So this
 // package chooses as git does: it uses the histogram diff, and then slides each change as far down as it goes. The
-// Go libraries for diff3 use other diffs, and so merge some texts differently from git.
+// Go libraries for diff3 use other diffs.
 package textmerge
 
 import (
