@@ -5,6 +5,7 @@ deliver: branch
 model: anthropic/claude-sonnet-5-5
 effort: high
 protected_paths: [".github/**", "**/CODEOWNERS", "deploy/**"]
+commits: {sign_off: true}
 park_after: 15m
 
 limits:

@@ -39,7 +39,7 @@ func TestExample(t *testing.T) {
 	want := config.DefaultRepo()
 	want.Workbenches, want.Deliver = []string{"acme/*", "example-org/*"}, config.DeliverBranch
 	want.ProtectedPaths = append(want.ProtectedPaths, "deploy/**")
-	want.Limits.RunUSD, want.Limits.DayUSD = 5, 50
+	want.SignOff, want.Limits.RunUSD, want.Limits.DayUSD = true, 5, 50
 	want.Aliases["lint"] = config.Alias{Workbench: "acme/code-review", Task: "Check the formatting.", Deliver: config.DeliverNone}
 	want.Model, want.Effort = "anthropic/claude-sonnet-5-5", "high"
 	want.Aliases["quick"] = config.Alias{Workbench: "fix", Model: "anthropic/claude-haiku-4-5", Effort: "low"}

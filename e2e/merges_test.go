@@ -92,6 +92,13 @@ func TestARunsGitWorkIsDelivered(t *testing.T) {
 		await(t, pull, "touches protected paths (`.github/wbbot.yml`)")
 		holds(t, repo.Tip("free"), head)
 	})
+	t.Run("what a merge leaves out is named, and so are stray markers", func(t *testing.T) {
+		_, pull := diverged("dropped", localhub.Files{"lib.txt": "lib\n"})
+		pull.Comment(developer, "/wb fix --deliver none git merge --squash origin/main || true")
+		await(t, pull, "**r1**", "add conflict markers to colour.txt")
+		pull.Comment(developer, "/wb fix --deliver none git merge origin/main || git checkout --ours colour.txt; git rm -qf lib.txt own.txt")
+		await(t, pull, "**r2**", "leaves out changes that `main` made to `colour.txt`, `lib.txt`", "takes `own.txt` from `main`")
+	})
 	t.Run("only the base branch may be a second parent", func(t *testing.T) {
 		repo, _ := diverged("other", nil)
 		if err := repo.SetBranch("top", "free"); err != nil {

@@ -90,9 +90,13 @@ func TestTryOnARealRepository(t *testing.T) {
 		t.Error("it wrote to the repository")
 	}
 
+	git(t, dir, "switch", "trunk")
+	git(t, dir, "commit", "--allow-empty", "-m", "Third")
+	expect(t, try(t, "", nil, "--repo", dir, "--base", "trunk", "--head", "topic", "--comment", "/wb update"), 0, "Pushed to the branch try", "Merge branch 'main' into try")
+
 	expect(t, try(t, "", nil, "--repo", t.TempDir()), 1, "--repo: not a git repository")
 	expect(t, try(t, "", nil, "--repo", dir, "--base", "nope"), 1, `--base: "nope" is not a commit`)
-	expect(t, try(t, "", nil, "--repo", dir, "--base", "topic"), 1, "adds no commits")
+	expect(t, try(t, "", nil, "--repo", dir, "--base", "topic", "--head", "topic"), 1, "adds no commits")
 }
 
 func TestTryOnThisRepository(t *testing.T) {

@@ -210,6 +210,15 @@ func TestADroppedCommitDoesNotComeBack(t *testing.T) {
 		equal(t, "its parent", must(w.Repo.Log(proposed.Info().Head))[0].Parents, []string{kept})
 	}
 	equal(t, "branches", len(runBranches(w.Repo)), 2)
+
+	// The old branch goes only once there is a commit to put in its place.
+	pull := w.OpenPullFrom("held")
+	pull.Finish("", shouting)
+	noError(t, w.Repo.SetBranch("held", "main"))
+	must(w.Repo.Commit("held", "Elsewhere", files{".github/feature.txt": bottest.Feature}))
+	pull.Say("/wb apply --pr")
+	pull.Expect(1, "was not applied", "touches protected paths")
+	equal(t, "branches", len(runBranches(w.Repo)), 3)
 }
 
 func TestAWorkflowChangeDuringARunDoesNotStopItsBranch(t *testing.T) {

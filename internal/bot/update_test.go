@@ -94,15 +94,18 @@ func TestUpdateHasAConflictResolvedOnTheHostedPlatform(t *testing.T) {
 
 func TestAHostedAgentsMergeIsKnownByItsPatch(t *testing.T) {
 	w, pull := conflicting(t, "deliver: apply")
+	pull.Finish("--deliver none Only copy the notes", adding(".github/notes", "new"))
+	lacks(t, pull.Await("**r1**", "**Completed**").Body, "Merges")
+
 	pull.Finish("Resolve the conflict", regreeting("ours", "by hand"))
 	pull.Expect(1, "Applied as", "still conflicts with `main` in `main.go`. `/wb update`")
 	equal(t, "parents", len(must(w.Repo.Log("feature"))[0].Parents), 1)
 
 	pull.Finish("Merge main", adding(".github/notes", "not main's")+regreeting("by hand", "both"))
-	pull.Expect(1, "**r2**", "touches protected paths")
+	pull.Expect(1, "**r3**", "touches protected paths")
 
 	pull.Finish("Merge main", adding(".github/notes", "new")+regreeting("by hand", "both"))
-	lacks(t, pull.Await("**r3**", "**Merges `main`**", "Applied as").Body, "still conflicts")
+	lacks(t, pull.Await("**r4**", "**Merges `main`**", "Applied as").Body, "still conflicts")
 	mergesWithOwnFiles(t, w, pull, "feature.txt", "main.go")
 }
 

@@ -49,11 +49,7 @@ type Commit struct {
 	// Authored lists the paths that the patches decide. In a merge, those are the paths that git's
 	// automatic merge has otherwise, or in conflict.
 	Authored []string
-	// Incoming lists the paths that git's automatic merge changes without conflict, and Unmerged those of them that
-	// the patches leave as the first parent has them.
-	Incoming, Unmerged []string
-	// Unresolved lists the files in which a merge leaves git's conflict markers.
-	Unresolved []string
+	Merge    MergeReport
 
 	entries []Entry
 	made    *memory.Storage

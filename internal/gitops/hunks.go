@@ -15,6 +15,7 @@ type hunk struct {
 	added, removed     int
 	atEnd              bool // no context follows its last change
 	addsRedaction      bool
+	addsMarker         bool // of a conflict
 }
 
 func newHunk(f *gitdiff.TextFragment) hunk {
@@ -31,6 +32,7 @@ func newHunk(f *gitdiff.TextFragment) hunk {
 			h.new = append(h.new, line.Line)
 		}
 		h.addsRedaction = h.addsRedaction || line.Op == gitdiff.OpAdd && isRedacted(line.Line)
+		h.addsMarker = h.addsMarker || line.Op == gitdiff.OpAdd && strings.HasPrefix(line.Line, "<<<<<<< ")
 	}
 	return h
 }

@@ -169,10 +169,10 @@ func (m *treeMerge) mergeContested(ctx context.Context) error {
 	driver := newAttribute(m.ours.tree, "merge")
 	for _, name := range paths {
 		merged, err := m.contested[name].merge(name, m.ours.objects, driver)
-		if err == nil {
-			m.results[name] = merged
-		} else if err := m.conflicts.collect(err); err != nil {
+		if err := m.conflicts.collect(err); err != nil {
 			return err
+		} else if merged.exists() {
+			m.results[name] = merged
 		}
 	}
 	return nil

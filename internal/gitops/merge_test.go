@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"wbbot/internal/gitops"
 	"wbbot/internal/localhub/hubtest"
 )
@@ -103,31 +105,39 @@ func TestMergeCommitsTellWhatWasAuthored(t *testing.T) {
 	shared := newFixture(t, hubtest.Options{})
 	start := files{"clash": text, "both": text, "theirs": text, "gone": "gone\n", "other": text}
 	ours := start.with(files{"clash": changing("5"), "both": changing("2")})
-	theirs := files{"clash": changing("6"), "both": changing("20"), "theirs": edited, "new/file": "new\n", "other": text}
-	resolved := theirs.with(files{"clash": changing("5", "6"), "both": changing("2", "20")})
+	theirs := files{"clash": changing("6", "25"), "both": changing("20"), "theirs": edited, "new/file": "new\n", "other": text}
+	resolved := theirs.with(files{"clash": changing("5", "6", "25"), "both": changing("2", "20")})
 	base := shared.commit(start)
 	first, second := shared.commit(ours, base), shared.commit(theirs, base)
 	taken := theirs.with(files{"clash": ours["clash"], "both": ours["both"]})
+	type report = gitops.MergeReport
+	clash, inTheirs := []string{"clash"}, []string{"theirs"}
 	for name, tc := range map[string]struct {
-		result                         files
-		authored, unmerged, unresolved []string
+		changes files
+		also    []string // authored, besides the conflict
+		want    report
 	}{
-		"resolved":       {result: resolved, authored: []string{"clash"}},
-		"kept ours":      {result: resolved.with(files{"clash": ours["clash"]}), authored: []string{"clash"}},
-		"and more":       {result: resolved.with(files{"other": edited}), authored: []string{"clash", "other"}},
-		"dropped a side": {result: resolved.with(files{"theirs": text}), authored: []string{"clash", "theirs"}, unmerged: []string{"theirs"}},
-		"left markers":   {result: resolved.with(files{"clash": "<<<<<<< HEAD\n5\n=======\n6\n>>>>>>> main\n"}), authored: []string{"clash"}, unresolved: []string{"clash"}},
+		"resolved":         {},
+		"and more":         {files{"other": edited}, []string{"other"}, report{}},
+		"by hand":          {files{"clash": changing("5", "6")}, nil, report{Unmerged: clash}},
+		"kept ours":        {files{"clash": ours["clash"]}, nil, report{Unmerged: clash, KeptFirst: clash}},
+		"took theirs":      {files{"clash": theirs["clash"]}, nil, report{KeptSecond: clash}},
+		"dropped a change": {files{"theirs": text}, inTheirs, report{Unmerged: inTheirs, KeptFirst: inTheirs}},
+		"left markers":     {files{"clash": "<<<<<<< HEAD\n" + resolved["clash"]}, nil, report{Unresolved: clash}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := shared.in(t)
-			rest, err := gitops.ParseMerge(second, []byte("gone\x00new/file\x00theirs\x00"), []byte(f.patch(taken, tc.result)))
+			f, result := shared.in(t), resolved.with(tc.changes)
+			rest, err := gitops.ParseMerge(second, []byte("gone\x00new/file\x00theirs\x00"), []byte(f.patch(taken, result)))
 			check(t, err)
 			c, err := f.remote.Commit(t.Context(), gitops.Draft{
 				Parent: first, Patches: []*gitops.Patch{rest.MadeOn(first)}, Merge: gitops.Merge{Commit: second, Base: base}, Author: bot, Committer: bot,
 			})
-			if err != nil || c.Tree != f.tree(f.commit(tc.result)) ||
-				!slices.Equal(c.Authored, tc.authored) || !slices.Equal(c.Unmerged, tc.unmerged) || !slices.Equal(c.Unresolved, tc.unresolved) {
+			if err != nil || c.Tree != f.tree(f.commit(result)) || !slices.Equal(c.Authored, append(slices.Clone(clash), tc.also...)) {
 				t.Fatalf("got %+v, %v", c, err)
+			}
+			tc.want.Incoming = []string{"both", "gone", "new/file", "theirs"}
+			if diff := cmp.Diff(tc.want, c.Merge); diff != "" {
+				t.Error(diff)
 			}
 			check(t, f.remote.Push(t.Context(), c, "refs/wbbot/"+c.SHA, ""))
 			if parents := f.git("", "log", "-1", "--format=%P", c.SHA); parents != first+" "+second+"\n" {

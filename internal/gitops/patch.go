@@ -113,6 +113,16 @@ func (p Patch) AddsRedaction() (paths []string) {
 	return paths
 }
 
+// AddsConflictMarkers lists the files to which the patch adds a line that starts a conflict.
+func (p Patch) AddsConflictMarkers() (paths []string) {
+	for _, c := range p.changes {
+		if slices.ContainsFunc(c.hunks, func(h hunk) bool { return h.addsMarker }) {
+			paths = append(paths, c.path())
+		}
+	}
+	return paths
+}
+
 // Files lists the changed files in the patch's order.
 func (p Patch) Files() []FileChange {
 	var files []FileChange

@@ -15,7 +15,8 @@ func (v versions) needsContents() bool {
 	return v.ours.id != v.theirs.id && v.ours.id != v.base.id && v.theirs.id != v.base.id
 }
 
-// merge returns the file that has both sides' changes, or a *ConflictError.
+// merge returns the file that has both sides' changes, or a *ConflictError. For a conflict in a text it also returns
+// a file, with our side of the conflict and all that did merge.
 func (v versions) merge(path string, objects *objects, driver *attribute) (file, error) {
 	mode, modesMerge := pickChanged(v.base.mode, v.ours.mode, v.theirs.mode)
 	id, settled := pickChanged(v.base.id, v.ours.id, v.theirs.id)
@@ -44,13 +45,14 @@ func (v versions) merge(path string, objects *objects, driver *attribute) (file,
 	if setting == "-merge" || setting == "merge=binary" || slices.ContainsFunc(contents, isBinary) {
 		return file{}, conflict(path, "both sides changed this binary file")
 	}
-	switch merged, line := textmerge.Merge(string(contents[0]), string(contents[1]), string(contents[2])); {
+	text, line := textmerge.Merge(string(contents[0]), string(contents[1]), string(contents[2]))
+	switch merged := (file{mode, objects.add([]byte(text))}); {
 	case line == 0:
-		return file{mode, objects.add([]byte(merged))}, nil
+		return merged, nil
 	case !v.base.exists():
-		return file{}, conflict(path, "both sides added it")
+		return merged, conflict(path, "both sides added it")
 	default:
-		return file{}, conflict(path, fmt.Sprintf("both sides changed it at line %d", line))
+		return merged, conflict(path, fmt.Sprintf("both sides changed it at line %d", line))
 	}
 }
 

@@ -20,6 +20,11 @@ func (t *step) handleReport(errand *thread.Errand) {
 	for pull, commit := range report.Merged {
 		t.runs.Merge(pull, commit)
 	}
+	for _, run := range t.runs {
+		if slices.Contains(report.Removed, run.OnBranch) {
+			run.OnBranch, run.OwnTip = "", ""
+		}
+	}
 	switch errand.Kind {
 	case thread.Finish:
 		t.noteDelivery(run, report)
@@ -35,11 +40,6 @@ func (t *step) handleReport(errand *thread.Errand) {
 	case thread.PrepareBase:
 		t.noteStart(run, report)
 	case thread.CleanUp:
-	}
-	for _, run := range t.runs {
-		if slices.Contains(report.Removed, run.OnBranch) {
-			run.OnBranch, run.OwnTip = "", ""
-		}
 	}
 }
 

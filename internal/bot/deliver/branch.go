@@ -73,9 +73,7 @@ func (j *job) tipOf(ctx context.Context, where thread.Location) (string, error) 
 	return j.repo.BranchTip(ctx, where.OnBranch)
 }
 
-// branchOff commits the runs' patches on parent, and creates the run's branch there. On the hosted platform the agent
-// may already have pushed a branch of that name. It is reused if its tree is the same; otherwise the name gets a
-// suffix.
+// branchOff commits the runs' patches on parent, and creates the run's branch there.
 func (j *job) branchOff(ctx context.Context, parent string, runs thread.Runs) error {
 	made, err := j.commit(ctx, parent, runs)
 	if errors.Is(err, gitops.ErrAlreadyApplied) {
@@ -84,6 +82,12 @@ func (j *job) branchOff(ctx context.Context, parent string, runs thread.Runs) er
 	} else if err != nil {
 		return err
 	}
+	return j.createBranch(ctx, made)
+}
+
+// createBranch creates the run's branch at a commit. On the hosted platform the agent may already have pushed a branch of
+// that name. It is reused if its tree is the same; otherwise the name gets a suffix.
+func (j *job) createBranch(ctx context.Context, made push.Commit) error {
 	name := workbenches.BranchPrefix + j.run.Target.Branch
 	for _, branch := range []string{name, name + "-wb", name + "-wb-" + j.run.ID} {
 		commit, err := j.claimBranch(ctx, branch, made)

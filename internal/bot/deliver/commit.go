@@ -23,10 +23,10 @@ func (j *job) commit(ctx context.Context, parent string, runs thread.Runs) (push
 	switch {
 	case err != nil:
 		return made, err
-	case len(made.Unresolved) > 0:
-		return made, &blockedError{thread.Delivery{Verdict: thread.Unresolved, Paths: made.Unresolved}}
-	case len(made.Unmerged) > 0 && merge != nil && merge.Assumed:
-		return made, &blockedError{thread.Delivery{Verdict: thread.NotMerged, Paths: made.Unmerged}}
+	case len(made.Merge.Unresolved) > 0:
+		return made, &blockedError{thread.Delivery{Verdict: thread.Unresolved, Paths: made.Merge.Unresolved}}
+	case len(made.Merge.Unmerged) > 0 && merge != nil && merge.Assumed:
+		return made, &blockedError{thread.Delivery{Verdict: thread.NotMerged, Paths: made.Merge.Unmerged}}
 	}
 	return made, j.checkPaths(ctx, made, runs)
 }

@@ -46,35 +46,60 @@ func (j *job) assumedMerge(ctx context.Context) (*thread.Merge, error) {
 		return nil, nil
 	}
 	merge, err := j.evidentMerge(ctx)
-	if err != nil {
-		if _, final := deliveryForError(err); final {
-			return nil, nil // what is wrong with the patch itself is reported later
-		}
-	}
-	return merge, err
+	return merge, unlessFinal(err)
 }
 
-// evidentMerge returns a merge of the base branch's tip, if the run's patch holds exactly what that brings without conflict.
+// evidentMerge returns a merge of the base branch's tip, if the run's patch holds exactly what that brings without
+// conflict, and changes every file that conflicts.
 func (j *job) evidentMerge(ctx context.Context) (*thread.Merge, error) {
 	merge, err := j.pendingMerge(ctx)
-	if merge == nil || err != nil {
+	if merge == nil {
 		return nil, err
 	}
 	p, err := j.download(ctx, j.run, nil)
 	if err != nil {
 		return nil, err
 	}
-	trial, err := push.NewCommit(ctx, j.repo, push.Draft{Parent: j.run.Target.Base, Patches: []*gitops.Patch{p.Patch}, Merged: merge.Commit})
-	if err != nil || len(trial.Incoming) == 0 {
+	trial, err := j.tryMerge(ctx, p, merge)
+	if err != nil || len(trial.Merge.Incoming) == 0 || len(trial.Merge.Unmerged)+len(trial.Merge.KeptFirst) > 0 {
 		return nil, err
 	}
-	for _, path := range trial.Incoming {
+	for _, path := range trial.Merge.Incoming {
 		if _, differs := slices.BinarySearch(trial.Authored, path); differs {
 			return nil, nil
 		}
 	}
 	merge.Assumed = true
 	return merge, nil
+}
+
+// tryMerge builds the run's merge on the run's own commit, to learn what it holds.
+func (j *job) tryMerge(ctx context.Context, p patch, merge *thread.Merge) (push.Commit, error) {
+	if err := j.refreshRepo(ctx); err != nil {
+		return push.Commit{}, err
+	}
+	return push.NewCommit(ctx, j.repo, push.Draft{Parent: j.run.Target.Base, Patches: []*gitops.Patch{p.Patch}, Merged: merge.Commit})
+}
+
+// noteDropped finds the changes of either side that the run's merge leaves out. Its diff would not show them.
+func (j *job) noteDropped(ctx context.Context, p patch, merge *thread.Merge) error {
+	trial, err := j.tryMerge(ctx, p, merge)
+	if err != nil {
+		return unlessFinal(err)
+	}
+	ofBase, own := trial.Merge.DroppedOfSecond(), trial.Merge.KeptSecond
+	merge.DropsBase, merge.DropsOwn = ofBase[:min(len(ofBase), thread.MaxListedFiles)], own[:min(len(own), thread.MaxListedFiles)]
+	return nil
+}
+
+// unlessFinal passes on only an error that a retry may mend. What is wrong with a patch itself is reported by its delivery.
+func unlessFinal(err error) error {
+	if err != nil {
+		if _, final := deliveryForError(err); !final {
+			return err
+		}
+	}
+	return nil
 }
 
 // pendingMerge returns the tip of the pull request's base branch, or nil if the run began with that.
@@ -87,7 +112,7 @@ func (j *job) pendingMerge(ctx context.Context) (*thread.Merge, error) {
 	if tip == "" || tip == target.MergeBase {
 		return nil, err
 	}
-	return &thread.Merge{Branch: target.BaseBranch, Commit: tip}, j.refreshRepo(ctx)
+	return &thread.Merge{Branch: target.BaseBranch, Commit: tip}, nil
 }
 
 // remainingConflicts returns what a commit of the pull request conflicts with in its base branch, or nil if nothing does

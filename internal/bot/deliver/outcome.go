@@ -115,10 +115,11 @@ func (j *job) inspectPatch(ctx context.Context, outcome *thread.Outcome) error {
 	default:
 		describePatch(outcome, p.Patch)
 	}
-	if outcome.Patch != thread.PatchKept {
+	if outcome.Patch != thread.PatchKept || outcome.Merge == nil {
 		outcome.Merge = nil
+		return nil
 	}
-	return nil
+	return j.noteDropped(ctx, p, outcome.Merge)
 }
 
 func describePatch(outcome *thread.Outcome, p *gitops.Patch) {
@@ -129,6 +130,9 @@ func describePatch(outcome *thread.Outcome, p *gitops.Patch) {
 	}
 	if len(tooLong) > 0 {
 		outcome.Warnings = append(outcome.Warnings, render.PathsTooLong(tooLong))
+	}
+	if marked := p.AddsConflictMarkers(); len(marked) > 0 && outcome.Merge == nil { // they may be meant, as in a test of a merge tool
+		outcome.Warnings = append(outcome.Warnings, render.AddsConflictMarkers(marked))
 	}
 	if len(files) == 0 && outcome.Merge == nil {
 		outcome.Patch = thread.PatchNone

@@ -3,12 +3,14 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"strconv"
 
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghapp"
+	"wbbot/internal/gitops"
 	"wbbot/internal/text/commitmessage"
 	"wbbot/internal/workbenches"
 )
@@ -94,18 +96,23 @@ func (j *job) pushOnlyOwnChanges(ctx context.Context) error {
 	} else if !dropped {
 		return j.pushToRunBranch(ctx)
 	}
-	if _, err := j.commit(ctx, tip, runs); isConflict(err) {
+	made, err := j.commit(ctx, tip, runs)
+	switch {
+	case isConflict(err):
 		return j.reportConflict(ctx, j.run.Target.TargetBranch, err)
+	case errors.Is(err, gitops.ErrAlreadyApplied):
+		j.reportDelivery(thread.Delivery{Verdict: thread.AlreadyApplied, Commit: tip})
+		return nil
+	case err != nil:
+		return err
 	}
 	if err := j.removeBranch(ctx, last); err != nil {
 		return err
 	}
-	if err := j.branchOff(ctx, tip, runs); err != nil {
+	if err := j.createBranch(ctx, made); err != nil {
 		return err
 	}
-	if d := j.report.Delivery; d.Branch == last.OnBranch {
-		j.report.Removed = nil
-	} else if len(j.report.Removed) == 0 {
+	if d := j.report.Delivery; d.Branch != last.OnBranch && len(j.report.Removed) == 0 {
 		d.LeftOn = last.OnBranch
 	}
 	return nil

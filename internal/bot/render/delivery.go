@@ -109,6 +109,11 @@ func PathsTooLong(paths []string) string {
 	return fmt.Sprintf("Left out %s with a path of more than 4,096 bytes, such as %s.", plural(len(paths), "file"), first)
 }
 
+// AddsConflictMarkers is the warning, in plain text, for a patch that is no merge.
+func AddsConflictMarkers(paths []string) string {
+	return "The changes add conflict markers to " + markdown.Shorten(strings.Join(paths, ", "), 400) + "."
+}
+
 // Applied answers /wb apply.
 func (p Page) Applied(run *thread.Run, d *thread.Delivery, diff string) string {
 	switch d.Verdict {

@@ -49,14 +49,26 @@ func resolving(run *thread.Run) string {
 	return "Its task is to merge " + markdown.Code(run.Merge.Branch) + ", which conflicts in " + names(run.Merge.Conflicts) + "."
 }
 
+// dropped names the changes that a merge leaves out.
+func dropped(merge *thread.Merge) string {
+	var ofBase, own string
+	if len(merge.DropsBase) > 0 {
+		ofBase = "⚠️ The merge leaves out changes that " + markdown.Code(merge.Branch) + " made to " + names(merge.DropsBase) + "."
+	}
+	if len(merge.DropsOwn) > 0 {
+		own = "⚠️ The merge takes " + names(merge.DropsOwn) + " from " + markdown.Code(merge.Branch) + ", and so leaves out this branch's changes there."
+	}
+	return blocks(ofBase, own)
+}
+
 // history says how a run's merge or rewritten commits are delivered.
 func history(outcome *thread.Outcome) string {
 	const rewrote = "The run rebased or amended commits, but I never force-push. "
 	switch merge := outcome.Merge; {
 	case merge != nil && outcome.Rewritten:
-		return fmt.Sprintf("%sThe same files are delivered as a merge of %s at %s.", rewrote, markdown.Code(merge.Branch), commit(merge.Commit))
+		return blocks(fmt.Sprintf("%sThe same files are delivered as a merge of %s at %s.", rewrote, markdown.Code(merge.Branch), commit(merge.Commit)), dropped(merge))
 	case merge != nil:
-		return fmt.Sprintf("**Merges %s** at %s.", markdown.Code(merge.Branch), commit(merge.Commit))
+		return blocks(fmt.Sprintf("**Merges %s** at %s.", markdown.Code(merge.Branch), commit(merge.Commit)), dropped(merge))
 	case outcome.Rewritten && outcome.Patch == thread.PatchKept:
 		return rewrote + "The same files are delivered as a new commit, on top of the existing ones."
 	case outcome.Rewritten && outcome.Patch == thread.PatchNone:

@@ -108,6 +108,9 @@ type Merge struct {
 	// Assumed is set if the platform does not report the merge. The run was told to make it, or its patch shows it.
 	Assumed   bool     `json:"assumed,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"` // the paths, in a merge that is yet to be done
+	// DropsBase and DropsOwn are the paths where a finished merge leaves out changes of Branch, or of the branch that it is merged into.
+	DropsBase []string `json:"drops_base,omitempty"`
+	DropsOwn  []string `json:"drops_own,omitempty"`
 }
 
 // Review sums up a run's findings.

@@ -26,8 +26,9 @@ type driver struct {
 	screen *screen
 	past   int // deliveries caused by setting up the scenario, which are never sent
 
-	lines  <-chan string // closed at the end of stdin
-	played []string      // obvious replies, each played once
+	startedAt string        // the pull request's head before the first comment
+	lines     <-chan string // closed at the end of stdin
+	played    []string      // obvious replies, each played once
 }
 
 func (d *driver) drive(ctx context.Context) error {
@@ -35,7 +36,7 @@ func (d *driver) drive(ctx context.Context) error {
 	if d.Web {
 		d.screen.note("The run's pages are at " + d.bot.Settings.PublicURL + ". Signing in needs no password.")
 	}
-	d.lines = readLines(ctx, d.Stdin)
+	d.startedAt, d.lines = d.repo.Tip(headBranch), readLines(ctx, d.Stdin)
 	for comment := d.Comment; ; {
 		d.thread.Comment(you, comment)
 		runs, err := d.awaitTurn(ctx)
@@ -174,11 +175,13 @@ func obviousAnswer(run *thread.Run, request *thread.Request) string {
 
 func (d *driver) conclude(ctx context.Context, runs thread.Runs) error {
 	summary := "Nothing was pushed."
-	if pushed := runs.Where(func(r *thread.Run) bool { return r.Applied != "" || r.OwnTip != "" }).Newest(); pushed != nil {
-		commit, branch := pushed.Applied, headBranch
-		if commit == "" {
-			commit, branch = pushed.OwnTip, pushed.OnBranch
-		}
+	commit, branch := "", headBranch
+	if pushed := runs.Where(func(r *thread.Run) bool { return r.Applied != "" || r.OwnTip != "" }).Newest(); pushed != nil && pushed.Applied == "" {
+		commit, branch = pushed.OwnTip, pushed.OnBranch
+	} else if tip := d.repo.Tip(headBranch); tip != d.startedAt { // by a run, or by /wb update
+		commit = tip
+	}
+	if commit != "" {
 		shown, err := git(ctx, d.repo.Dir(), "show", "--stat", "--no-color", "--format=commit %H%n%s", commit)
 		if err != nil {
 			return err
@@ -191,7 +194,7 @@ func (d *driver) conclude(ctx context.Context, runs thread.Runs) error {
 		<-ctx.Done()
 	}
 	fmt.Fprintln(d.Stdout, "repository:", d.repo.Dir())
-	if last := runs.Newest(); last == nil || !last.Completed() {
+	if last := runs.Newest(); last == nil && commit == "" || last != nil && !last.Completed() {
 		return ErrIncomplete
 	}
 	return nil

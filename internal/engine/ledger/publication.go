@@ -15,6 +15,7 @@ type Publication struct {
 	Planned string        `json:"planned,omitempty"`  // the commit that was last about to be pushed
 	InDoubt bool          `json:"in_doubt,omitempty"` // a push may have arrived, although GitHub did not confirm it
 	AsMerge bool          `json:"as_merge,omitempty"` // the run's merge was found to be of the base branch
+	Dropped []string      `json:"dropped,omitempty"`  // some paths where the merge leaves out one side's changes
 	Pushed  bool          `json:"pushed,omitempty"`
 	Waited  time.Duration `json:"waited,omitempty"` // the pauses between tries, added up
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 
 	"wbbot/internal/engine/ledger"
 	"wbbot/internal/workbenches"
@@ -14,7 +15,7 @@ import (
 type result struct {
 	delivery *workbenches.DeliveryData // nil if nothing was pushed
 	warning  string
-	history  string // how the commit differs from what the run did in git
+	history  string // a warning about the commit's parents, or what its merge leaves out
 }
 
 func (j *job) resultOf(pull workbenches.PullRequest, failure error) result {
@@ -22,9 +23,9 @@ func (j *job) resultOf(pull workbenches.PullRequest, failure error) result {
 	pushed := &workbenches.DeliveryData{State: "published", Branch: branch, PullRequest: pull}
 	switch {
 	case failure == nil:
-		return result{delivery: pushed, history: j.history()}
+		return result{delivery: pushed, history: j.historyWarning()}
 	case j.progress.Pushed:
-		return result{pushed, fmt.Sprintf("%s was pushed, but no pull request opened: %v", branch, failure), j.history()}
+		return result{pushed, fmt.Sprintf("%s was pushed, but no pull request opened: %v", branch, failure), j.historyWarning()}
 	case j.progress.InDoubt:
 		return result{warning: fmt.Sprintf("Publishing %s failed: %v; the commit may be on the branch all the same", branch, failure)}
 	case errors.Is(failure, ErrReadOnly) || errors.Is(failure, ErrNoBranch):
@@ -34,7 +35,15 @@ func (j *job) resultOf(pull workbenches.PullRequest, failure error) result {
 	}
 }
 
-func (j *job) history() string {
+func (j *job) historyWarning() string {
+	if len(j.progress.Dropped) == 0 {
+		return j.rewriting()
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s The merge leaves out one side's changes to %q.", j.rewriting(), j.progress.Dropped))
+}
+
+// rewriting says how the pushed commit differs from what the run did in git, if it does.
+func (j *job) rewriting() string {
 	const rewrote = "The run rebased or amended commits, but nothing is force-pushed. The same files were delivered as "
 	switch merged := j.run.Progress.Outcome.Merged; {
 	case merged != "" && !j.progress.AsMerge:

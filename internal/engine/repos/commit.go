@@ -31,13 +31,15 @@ func (a *attempt) commit(ctx context.Context, parent string) (made push.Commit, 
 	if made, err = push.NewCommit(ctx, a.repo, draft); err != nil {
 		return made, err
 	}
+	dropped := append(made.Merge.DroppedOfSecond(), made.Merge.KeptSecond...)
+	a.progress.Dropped = dropped[:min(len(dropped), 20)]
 	switch protected := made.Touching(loaded.ProtectedPaths); {
 	case len(protected) > 0:
 		return made, fmt.Errorf("the patch touches the protected path %q", protected[0])
 	case len(draft.Patches[0].AddsRedaction()) > 0:
 		return made, errors.New("the patch adds [redacted] where a secret stood")
-	case len(made.Unresolved) > 0:
-		return made, fmt.Errorf("the merge still has conflict markers in %q", made.Unresolved[0])
+	case len(made.Merge.Unresolved) > 0:
+		return made, fmt.Errorf("the merge still has conflict markers in %q", made.Merge.Unresolved[0])
 	}
 	return made, nil
 }

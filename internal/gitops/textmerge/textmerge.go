@@ -6,12 +6,13 @@
 package textmerge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
-// Merge combines what ours and theirs changed in base. If their changes overlap or touch and are not the same, the
-// result is empty, and conflictLine is the first such place in base, counted from 1.
+// Merge combines what ours and theirs changed in base. Where their changes overlap or touch and are not the same, the
+// result has ours. conflictLine is the first such place in base, counted from 1, or 0 if there is none.
 func Merge(base, ours, theirs string) (merged string, conflictLine int) {
 	var all lineTable
 	original := all.number(base)
@@ -30,13 +31,13 @@ func Merge(base, ours, theirs string) (merged string, conflictLine int) {
 		linesA, linesB := a.lines[fromA:end+a.shift], b.lines[fromB:end+b.shift]
 		switch {
 		case inA && inB && !slices.Equal(linesA, linesB):
-			return "", start + 1
+			conflictLine = cmp.Or(conflictLine, start+1)
 		case inB:
 			linesA = linesB
 		}
 		result, done = append(append(result, original[done:start]...), linesA...), end
 	}
-	return all.join(append(result, original[done:]...)), 0
+	return all.join(append(result, original[done:]...)), conflictLine
 }
 
 // A side is one edited text, while its edits are used up from the top.

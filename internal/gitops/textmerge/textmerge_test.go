@@ -23,12 +23,12 @@ func TestMerge(t *testing.T) {
 		conflictLine             int
 	}{
 		"one line apart":       {"a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", "A\nb\nC\n", 0},
-		"neighbouring lines":   {"a\nb\nc\n", "a\nB\nc\n", "a\nb\nC\n", "", 2},
+		"neighbouring lines":   {"a\nb\nc\nd\n", "a\nB\nc\nd\n", "A\nb\nc\nD\n", "a\nB\nc\nD\n", 1},
 		"the same edit":        {"a\nb\n", "a\nx\nb\n", "a\nx\nb\n", "a\nx\nb\n", 0},
-		"two insertions":       {"a\nb\n", "a\nx\nb\n", "a\ny\nb\n", "", 2},
+		"two insertions":       {"a\nb\n", "a\nx\nb\n", "a\ny\nb\n", "a\nx\nb\n", 2},
 		"no final line end":    {"a\nb\nc", "A\nb\nc", "a\nb\nc\nd", "A\nb\nc\nd", 0},
 		"one side empties":     {"a\n", "", "a\n", "", 0},
-		"both fill empty text": {"", "a\n", "b\n", "", 1},
+		"both fill empty text": {"", "a\n", "b\n", "a\n", 1},
 	} {
 		if got, line := textmerge.Merge(tc.base, tc.ours, tc.theirs); got != tc.want || line != tc.conflictLine {
 			t.Errorf("%s: got %q and a conflict at %d", name, got, line)

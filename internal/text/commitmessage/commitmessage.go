@@ -38,7 +38,7 @@ const (
 )
 
 // claim matches the trailers that only wbbot may write: its own, and those that speak for a person.
-var claim = regexp.MustCompile(`(?im)^[ \t]*(?:wbbot-run|on-behalf-of|[a-z-]+-by)[ \t]*:.*\n?`)
+var claim = regexp.MustCompile(`(?im)^[ \t]*(?:(?:wbbot-run|on-behalf-of|signed-off-by|co-authored-by)[ \t]*:|[a-z-]+-by:.*<.+@.+>).*\n?`)
 
 // split returns a message's first line, and the rest.
 func split(message string) (subject, body string) {

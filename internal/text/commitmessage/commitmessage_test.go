@@ -17,6 +17,7 @@ func TestMessages(t *testing.T) {
 		"none":         {nil, "Ours"},
 		"blank":        {[]string{" \n"}, "Ours"},
 		"as written":   {[]string{"fix(export): keep the header\r\n\r\n    It was cut.\r\n"}, "fix(export): keep the header\n\n    It was cut."},
+		"no claim":     {[]string{"order-by: nulls last\n\nReviewed-by: c <c@example.com>"}, "order-by: nulls last"},
 		"several":      {[]string{"One\n\nWhy.", "Two\nAlso.", "Two\nAlso.", "Three"}, "One\n\nWhy.\n\n* Two\n\nAlso.\n\n* Three"},
 		"false claims": {[]string{"One\n\nSigned-off-by: a <a@example.com>\nco-authored-by: b <b@example.com>\nWbbot-Run: 2\nRefs: 7"}, "One\n\nRefs: 7"},
 	} {

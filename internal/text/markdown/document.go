@@ -7,6 +7,7 @@ import (
 
 var (
 	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->\n?`)
+	credit      = regexp.MustCompile(`(?i)(co-authored|signed-off)(-by\s*:)`)
 	// Many bots take a line that starts with a slash for a command.
 	slashCommand = regexp.MustCompile(`(?m)^[ \t]*/`)
 )
@@ -17,7 +18,7 @@ func Document(text string, limit int) string {
 	text = replaceOutsideCode(Printable(Cut(text, 2*limit)), htmlComment, func(string) string { return "" })
 	document, clipped := fit(strings.Trim(text, "\n"), limit, func(text string) string {
 		// A squash merge makes a commit's message of the body, code and all.
-		return keepCI(selfContained(text))
+		return credit.ReplaceAllString(keepCI(keepIssuesOpen(selfContained(text))), "${1}"+breaker+"${2}")
 	})
 	if clipped {
 		document += "\n\n*Cut to fit.*"

@@ -55,6 +55,10 @@ func silence(text string) string {
 		}
 		return "@" + breaker + match[1:]
 	})
+	return keepIssuesOpen(text)
+}
+
+func keepIssuesOpen(text string) string {
 	return closingWord.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + breaker + match[1:] })
 }
 

@@ -8,35 +8,55 @@ import (
 
 var (
 	heading = regexp.MustCompile(`(?m)^#{1,6}[ \t]+(.+?)[ \t#]*$`)
-	// describing matches the headings under which a template asks what a change is.
-	describing = regexp.MustCompile(`(?i)\b(?:summary|description|describe|what|overview|motivation|purpose)\b|^changes$`)
+	// A template asks what a change is under a heading that matches the first of these and not the second.
+	describing  = regexp.MustCompile(`(?i)\b(?:summary|description|describe|what|overview|motivation|purpose)\b|^changes$`)
+	classifying = regexp.MustCompile(`(?i)\b(?:type|kind)\b`)
 )
 
-// FollowTemplate fits a [Document] into a repository's own template for pull requests, unless it follows that already.
-// It goes under the heading that asks for a description, or else first. The rest is left for a person to fill in.
+// A section is a heading and the text below it. The text above the first heading is a section with no title.
+type section struct{ title, heading, body string }
+
+func sections(text string) []section {
+	layout, found, done := ReadComment(text), []section{{}}, 0
+	for _, at := range heading.FindAllStringSubmatchIndex(text, -1) {
+		if layout.IsProse(at[0]) {
+			found[len(found)-1].body, done = text[done:at[0]], at[1]
+			found = append(found, section{title: text[at[2]:at[3]], heading: text[at[0]:at[1]]})
+		}
+	}
+	found[len(found)-1].body = text[done:]
+	return found
+}
+
+// FollowTemplate fits a [Document] into a repository's own template for pull requests, and leaves the rest of that for a
+// person to fill in. A document that has some of the template's headings gets the others after it. Any other goes under
+// the heading that asks for a description, or else first.
 func FollowTemplate(template, document string) string {
-	template = strings.TrimSpace(Printable(strings.TrimPrefix(template, "\ufeff")))
-	layout, lower := ReadComment(template), strings.ToLower(document)
-	headings := slices.DeleteFunc(heading.FindAllStringSubmatchIndex(template, -1), func(at []int) bool { return !layout.IsProse(at[0]) })
-	landmarks := strings.FieldsFunc(htmlComment.ReplaceAllString(template, ""), func(r rune) bool { return r == '\n' })
-	if len(headings) > 0 {
-		landmarks = nil
-		for _, at := range headings {
-			landmarks = append(landmarks, "# "+template[at[2]:at[3]])
-		}
-	}
-	found := 0
-	for _, landmark := range landmarks {
-		if strings.Contains(lower, strings.ToLower(strings.TrimPrefix(strings.TrimSpace(landmark), "- [ ]"))) {
-			found++
-		}
-	}
-	if len(landmarks) == 0 || 2*found > len(landmarks) {
+	asked, given := sections(Printable(strings.TrimPrefix(template, "\ufeff"))), sections(document)[1:]
+	missing := slices.DeleteFunc(slices.Clone(asked[1:]), func(s section) bool {
+		return slices.ContainsFunc(given, func(g section) bool { return strings.EqualFold(g.title, s.title) })
+	})
+	switch at := slices.IndexFunc(asked, func(s section) bool { return describing.MatchString(s.title) && !classifying.MatchString(s.title) }); {
+	case len(missing) < len(asked)-1:
+		asked = append([]section{{body: document}}, missing...)
+	case len(asked) == 1 && hasMostLines(document, asked[0].body):
 		return document
+	default:
+		at = max(at, 0)
+		asked[at].body = "\n\n" + document + "\n\n" + strings.TrimLeft(asked[at].body, "\n")
 	}
-	end := 0
-	if i := slices.IndexFunc(headings, func(at []int) bool { return describing.MatchString(template[at[2]:at[3]]) }); i >= 0 {
-		end = headings[i][1]
+	var parts []string
+	for _, s := range asked {
+		parts = append(parts, strings.TrimSpace(s.heading+s.body))
 	}
-	return strings.TrimSpace(template[:end] + "\n\n" + document + "\n\n" + strings.TrimLeft(template[end:], "\n"))
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
+
+// hasMostLines is for a template without headings, such as a checklist.
+func hasMostLines(document, template string) bool {
+	lines := strings.FieldsFunc(htmlComment.ReplaceAllString(template, ""), func(r rune) bool { return r == '\n' })
+	lacking := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		return strings.Contains(document, strings.TrimPrefix(strings.TrimSpace(line), "- [ ]"))
+	})
+	return 2*len(lacking) < max(len(lines), 1)
 }
