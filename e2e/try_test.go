@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os/exec"
@@ -93,6 +94,17 @@ func TestTryOnARealRepository(t *testing.T) {
 	git(t, dir, "switch", "trunk")
 	git(t, dir, "commit", "--allow-empty", "-m", "Third")
 	expect(t, try(t, "", nil, "--repo", dir, "--base", "trunk", "--head", "topic", "--comment", "/wb update"), 0, "Pushed to the branch try", "Merge branch 'main' into try")
+
+	const large = "in LFS\n"
+	oid := fmt.Sprintf("%x", sha256.Sum256([]byte(large)))
+	writeFile(t, filepath.Join(dir, ".git/lfs/objects", oid[:2], oid[2:4], oid), large)
+	writeFile(t, filepath.Join(dir, "a.bin"), fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid, len(large)))
+	writeFile(t, filepath.Join(dir, ".gitattributes"), "*.bin filter=lfs\n")
+	git(t, dir, "add", ".")
+	git(t, dir, "commit", "-m", "Fourth")
+	if out := expect(t, try(t, "", nil, "--repo", dir), 0, "**Completed**"); strings.Contains(out, "only a pointer") {
+		t.Error(out)
+	}
 
 	expect(t, try(t, "", nil, "--repo", t.TempDir()), 1, "--repo: not a git repository")
 	expect(t, try(t, "", nil, "--repo", dir, "--base", "nope"), 1, `--base: "nope" is not a commit`)

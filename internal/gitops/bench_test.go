@@ -42,13 +42,14 @@ func (f *fixture) change(step int, numbers ...int) string {
 	return f.patch(from, to, "--no-renames")
 }
 
-func (f *fixture) benchmarkGitops(b *testing.B, parent, patch string) {
+// benchmarkGitops commits a patch that was made on base.
+func (f *fixture) benchmarkGitops(b *testing.B, base, parent, patch string) {
 	b.ReportAllocs()
 	for b.Loop() {
 		f.refs++
 		d, err := draft(parent, patch)
 		check(b, err)
-		d.Message = fmt.Sprint("Change ", f.refs)
+		d.Patches[0], d.Message = d.Patches[0].MadeOn(base), fmt.Sprint("Change ", f.refs)
 		c, err := f.remote.Commit(b.Context(), d)
 		check(b, err)
 		check(b, f.remote.Push(b.Context(), c, fmt.Sprint("refs/wbbot/", f.refs), ""))
@@ -83,7 +84,7 @@ func BenchmarkThreeFiles(b *testing.B) {
 			f, main := largeRepo(b, count)
 			touched := []int{7, count / 2, count - 7}
 			patch := f.change(100, touched...)
-			b.Run("gitops", func(b *testing.B) { f.benchmarkGitops(b, main, patch) })
+			b.Run("gitops", func(b *testing.B) { f.benchmarkGitops(b, main, main, patch) })
 			b.Run("blobless-git", func(b *testing.B) {
 				f.benchmarkGit(b, []string{"--bare", "--filter=blob:none"}, func(git func(string, ...string) string) string {
 					git("", "read-tree", "HEAD")
@@ -100,6 +101,9 @@ func BenchmarkThreeFiles(b *testing.B) {
 					return "HEAD"
 				})
 			})
+			moved, err := f.repo.Commit("main", "Move on", localhub.Files{sourcePath(7): "first\n" + source(7)})
+			check(b, err)
+			b.Run("moved-head", func(b *testing.B) { f.benchmarkGitops(b, main, moved, patch) })
 		})
 	}
 }
@@ -114,7 +118,7 @@ func BenchmarkLargePatch(b *testing.B) {
 		patch := f.change(8, touched...)
 		b.Run(fmt.Sprintf("%d-files", count), func(b *testing.B) {
 			b.SetBytes(int64(len(patch)))
-			f.benchmarkGitops(b, main, patch)
+			f.benchmarkGitops(b, main, main, patch)
 		})
 	}
 }
@@ -127,7 +131,7 @@ func BenchmarkOneLargeFile(b *testing.B) {
 		parent := f.commit(files{"a": old})
 		b.Run(fmt.Sprintf("%d-hunks", lines/10), func(b *testing.B) {
 			b.SetBytes(int64(len(patch)))
-			f.benchmarkGitops(b, parent, patch)
+			f.benchmarkGitops(b, parent, parent, patch)
 		})
 	}
 }

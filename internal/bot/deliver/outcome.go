@@ -71,7 +71,7 @@ func (j *job) inspect(ctx context.Context) ([]workbenches.OutcomeFile, error) {
 
 // shownWarnings keeps the first few warnings, and more of those that name a change which is not delivered.
 func shownWarnings(all []workbenches.Warning) (shown []string) {
-	room := map[bool]int{true: 25, false: 5}
+	room := map[bool]int{true: 27, false: 5}
 	for _, warning := range all {
 		leftOut := warning.Code == workbenches.WarningLeftOut
 		if room[leftOut]--; room[leftOut] >= 0 && warning.Code != workbenches.WarningChangesTooLarge {

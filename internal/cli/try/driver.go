@@ -33,6 +33,9 @@ type driver struct {
 
 func (d *driver) drive(ctx context.Context) error {
 	d.screen.note(d.caption)
+	if d.hasSubmodules {
+		d.screen.note("Submodules stay empty here, since the stand-in for GitHub has only this repository. A server fills them.")
+	}
 	if d.Web {
 		d.screen.note("The run's pages are at " + d.bot.Settings.PublicURL + ". Signing in needs no password.")
 	}

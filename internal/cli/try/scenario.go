@@ -27,6 +27,8 @@ type scenario struct {
 	repo    *localhub.Repo
 	thread  *localhub.Thread
 	caption string
+
+	hasSubmodules bool
 }
 
 func newScenario(ctx context.Context, hub *localhub.Hub, o Options) (s scenario, err error) {
@@ -59,7 +61,8 @@ func importScenario(ctx context.Context, hub *localhub.Hub, dir, baseRef, headRe
 	if dir, err = filepath.Abs(dir); err != nil {
 		return s, err
 	}
-	if _, err := git(ctx, dir, "rev-parse", "--git-dir"); err != nil {
+	gitDir, err := git(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	if err != nil {
 		return s, fmt.Errorf("--repo: %w", err)
 	}
 	head := commitOf(ctx, dir, headRef)
@@ -74,6 +77,11 @@ func importScenario(ctx context.Context, hub *localhub.Hub, dir, baseRef, headRe
 	if s.repo, err = hub.ImportRepo(owner+"/"+name, dir, cmp.Or(base, head)); err != nil {
 		return s, err
 	}
+	if err := s.repo.ImportLFS(gitDir); err != nil {
+		return s, err
+	}
+	_, absent := git(ctx, dir, "cat-file", "-e", head+":.gitmodules")
+	s.hasSubmodules = absent == nil
 	title, err := git(ctx, dir, "log", "-1", "--no-show-signature", "--format=%s", head)
 	if err != nil {
 		return s, err

@@ -25,6 +25,12 @@ type Result struct {
 	Patch   Patch
 	Files   []File // empty if there are too many to list
 	LeftOut []LeftOut
+	// MayHaveMoved lists the patch's deletions if a new path is left out, since that may be where one of them went.
+	MayHaveMoved []string
+	// Elsewhere names the places with work that is not in the files, such as "the stash".
+	Elsewhere []string
+	// IndexLost is set if the run's index could not be used, and so what it staged or unstaged does not count.
+	IndexLost bool
 	// Commits has all the messages, whole and not redacted.
 	Commits workbenches.Commits
 	// Rebasing is set if the run ended in the middle of a rebase, when the files lack the commits that were still to come.
@@ -71,6 +77,7 @@ func Take(ctx context.Context, box *runtime.Box, base string, hasCommit HasCommi
 	for _, from := range []source{runsIndex, runsCommits, startOnly} {
 		t := &taker{box: box, base: base, start: start, found: found, hasCommit: hasCommit, leftOut: map[string]string{}}
 		if result, err = t.take(ctx, from); err == nil || ctx.Err() != nil {
+			result.IndexLost = from != runsIndex
 			break
 		}
 	}
@@ -100,8 +107,11 @@ func (t *taker) take(ctx context.Context, from source) (result Result, err error
 	for _, path := range slices.Sorted(maps.Keys(t.leftOut)) {
 		result.LeftOut = append(result.LeftOut, LeftOut{path, t.leftOut[path]})
 	}
-	if len(changed) == 0 {
+	if result.Elsewhere = t.findElsewhere(ctx, heads); len(changed) == 0 {
 		return result, nil
+	}
+	if result.MayHaveMoved, err = t.mayHaveMoved(ctx, tree, changed); err != nil {
+		return result, err
 	}
 	if result.Files, err = t.listFiles(ctx, tree, changed); err != nil {
 		return result, err
@@ -140,6 +150,24 @@ func (t *taker) writeTree(ctx context.Context) (tree string, changed map[string]
 		changed, err = t.git.Changes(ctx, t.base, tree)
 	}
 	return tree, changed, err
+}
+
+func (t *taker) mayHaveMoved(ctx context.Context, tree string, changed map[string]git.Change) ([]string, error) {
+	deleted := slices.DeleteFunc(slices.Sorted(maps.Keys(changed)), func(path string) bool {
+		return changed[path].New != git.Object{} || changed[path] == t.merge.changes[path]
+	})
+	if len(deleted) == 0 || len(t.leftOut) == 0 {
+		return nil, nil
+	}
+	kept, err := t.git.List(ctx, "ls-tree", "-r", "-z", "--name-only", tree)
+	absent := maps.Clone(t.leftOut)
+	for _, path := range kept {
+		delete(absent, path)
+	}
+	if len(absent) == 0 {
+		return nil, err
+	}
+	return deleted, err
 }
 
 // leaveOut keeps the first reason that it is given for a path.

@@ -72,7 +72,23 @@ func TestDamagedRepositoryLosesNoFile(t *testing.T) {
 	} {
 		r := start(t, origin, checkout.Wanted{}).do("echo x >forced.log; git add -f forced.log; save; echo x >a; " + damage)
 		equal(t, r.changed(), want)
+		equal(t, r.IndexLost, damage != "echo garbage >.git/HEAD")
 	}
+}
+
+func TestWorkOutsideTheFilesIsNamed(t *testing.T) {
+	t.Parallel()
+	r := start(t, project(t), checkout.Wanted{}).do(`git branch backup; git switch -qc fix/one; echo x >a; save; git pack-refs --all
+		git switch -qc two; save; git switch -q work; git branch old; save; echo y >b; git stash -q`)
+	equal(t, r.Elsewhere, []string{"the stash", "the branch fix/one", "the branch two"})
+	equal(t, r.do("git merge -q two; git stash drop -q").Elsewhere, nil)
+}
+
+func TestAMoveToAPathThatIsLeftOutIsNamed(t *testing.T) {
+	t.Parallel()
+	origin := project(t)
+	equal(t, start(t, origin, checkout.Wanted{}).do("git init -q inner; mv a inner; cd inner; save").MayHaveMoved, []string{"a"})
+	equal(t, start(t, origin, checkout.Wanted{}).do("rm a; echo narrow >wide.txt").MayHaveMoved, nil)
 }
 
 func TestNothingOfTheRunsIsExecuted(t *testing.T) {

@@ -53,6 +53,7 @@ func (t *taker) screen(ctx context.Context, staged staging, changed map[string]g
 		}
 	}
 	t.screenWithheld(changed, undone)
+	t.keepMergedSubmodules(changed, undone)
 	return undone, ctx.Err()
 }
 

@@ -48,8 +48,8 @@ func (t *taker) stageSubmodules(ctx context.Context, entries []git.Entry) (map[s
 		at[entry.Path] = entry.ID
 		switch filled, _ := t.filled(entry.Path, entry.ID); {
 		case was == entry.Object || filled.Commit != entry.ID:
-		case was == t.merge.changes[entry.Path].New:
-			// A merge moves a submodule in the index alone. Adding the folder would undo the other branch's change.
+		case was == t.merge.changes[entry.Path].New, t.start.Merging != "" && t.merge.changes == nil:
+			// A merge moves a submodule in the index alone, and so does giving a merge up. Adding the folder would undo that.
 			kept[entry.Path] = was
 		default:
 			t.leaveOut(entry.Path, fmt.Sprintf("the index has this submodule at %.12s, but its folder was left at %.12s, and the folder counts", was.ID, entry.ID))
@@ -58,17 +58,31 @@ func (t *taker) stageSubmodules(ctx context.Context, entries []git.Entry) (map[s
 	return at, errors.Join(t.git.SetIndex(ctx, kept), t.git.UpdateIndex(ctx, paths, "--assume-unchanged"))
 }
 
-// filled returns the submodule that the checkout had at a path or else, as after a rename, at a commit.
+// keepMergedSubmodules takes from the merged branch each submodule that only it has moved or removed, if the run has left the
+// folder where it was filled. A merge leaves the folder behind, so any `git add -A` of the run's has undone that change unawares.
+func (t *taker) keepMergedSubmodules(changed map[string]git.Change, undone map[string]git.Object) {
+	for _, filled := range t.start.Submodules {
+		theirs, isChanged := t.merge.theirs[filled.Path], changed[filled.Path] != git.Change{}
+		if !isChanged && theirs.Old.ID == filled.Commit && t.merge.changes[filled.Path] == theirs {
+			undone[filled.Path] = theirs.New
+		}
+	}
+}
+
+// filled returns the submodule that the checkout had at a path. After a rename that is one whose folder is gone,
+// if possible the one that was at the same commit.
 func (t *taker) filled(path, commit string) (checkout.Submodule, bool) {
-	all := t.start.Submodules
-	i := slices.IndexFunc(all, func(s checkout.Submodule) bool { return s.Path == path })
-	if i < 0 {
-		i = slices.IndexFunc(all, func(s checkout.Submodule) bool { return s.Commit == commit && !t.found.isRepository(s.Path) })
+	isGone := func(s checkout.Submodule) bool { return !t.found.isRepository(s.Path) }
+	for _, matches := range []func(checkout.Submodule) bool{
+		func(s checkout.Submodule) bool { return s.Path == path },
+		func(s checkout.Submodule) bool { return isGone(s) && s.Commit == commit },
+		isGone,
+	} {
+		if i := slices.IndexFunc(t.start.Submodules, matches); i >= 0 {
+			return t.start.Submodules[i], true
+		}
 	}
-	if i < 0 {
-		return checkout.Submodule{}, false
-	}
-	return all[i], true
+	return checkout.Submodule{}, false
 }
 
 // submoduleFault says why a path cannot be set to its new commit, or is empty.
@@ -77,8 +91,14 @@ func (t *taker) submoduleFault(ctx context.Context, path string, changed map[str
 	if change.New == merged {
 		return ""
 	}
-	for _, other := range changed {
-		if other.Old == change.New && other.New == (git.Object{}) { // it was renamed
+	for from, other := range changed {
+		if !other.Old.IsSubmodule() || other.New != (git.Object{}) {
+			continue
+		}
+		// It may have been renamed, and perhaps also moved to another commit.
+		if other.Old == change.New {
+			return ""
+		} else if has, _ := t.hasCommit(ctx, from, change.New.ID); has {
 			return ""
 		}
 	}

@@ -119,6 +119,8 @@ func TestChangesToSubmodules(t *testing.T) {
 		"echo mine >lib/inner/new":                                                               {named: "lib/inner/new: it is inside a submodule"},
 		"echo mine >closed/new":                                                                  {named: "closed: it is a submodule"},
 		"mkdir vendor; git mv lib vendor; git -C vendor/lib log -1":                              {files: "modify .gitmodules, delete lib, add vendor/lib"},
+		"git mv lib vendor; git -C vendor checkout -q origin/main":                               {files: "modify .gitmodules, delete lib, add vendor"},
+		"git merge -q --no-commit origin/bumped; save":                                           {files: "modify lib"},
 		"git rm -qf lib":                      {files: "modify .gitmodules, delete lib"},
 		"git merge -q -m merge origin/bumped": {files: "modify lib"},
 	} {
@@ -127,6 +129,14 @@ func TestChangesToSubmodules(t *testing.T) {
 			want.check(t, app, checkout.Wanted{BaseBranch: "bumped"}, script)
 		})
 	}
+}
+
+func TestAMergeDecidesOfAnUntouchedSubmodule(t *testing.T) {
+	t.Parallel()
+	app, _ := withSubmodules(t)
+	app.Sh("git checkout -q -b removed main^; git rm -qf lib; git commit -qm remove; git checkout -q main")
+	outcome{files: "modify .gitmodules, delete lib"}.check(t, app, checkout.Wanted{BaseBranch: "removed"}, "git merge -q -m merge origin/removed")
+	outcome{}.check(t, app, checkout.Wanted{BaseBranch: "bumped", Merge: app.Sh("git rev-parse bumped")}, "git merge --abort")
 }
 
 func withLFS(t *testing.T) *checkouttest.Origin {

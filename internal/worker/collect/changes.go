@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -43,12 +44,7 @@ func (d *Draft) takeChanges(ctx context.Context, run Run) []changes.File {
 	if redacted || restRedacted {
 		d.warn(workerapi.WarningRedacted, "The patch held a secret, which now reads %s.", redact.Marker)
 	}
-	if result.Abandoned != "" && len(result.Files) > 0 {
-		d.warn(workbenches.WarningLeftOut, "The run gave up the merge of %.12s that it began with, so its changes are not a merge.", result.Abandoned)
-	}
-	if result.Rebasing {
-		d.warn(workbenches.WarningLeftOut, "The run ended in the middle of a rebase, so its result lacks the commits that were not yet replayed.")
-	}
+	d.warnOfGitState(result)
 	d.nameLeftOut(result.LeftOut)
 	if len(result.Files) > 0 {
 		d.summary.Changesets = append(d.summary.Changesets, changeset(result.Files))
@@ -110,13 +106,48 @@ func (d *Draft) boundMessages(messages []string) (bounded []string) {
 	return bounded
 }
 
+// warnOfGitState says where the result may not be what the run meant it to be.
+func (d *Draft) warnOfGitState(result changes.Result) {
+	if result.Abandoned != "" && len(result.Files) > 0 {
+		d.warn(workbenches.WarningLeftOut, "The run gave up the merge of %.12s that it began with, so its changes are not a merge.", result.Abandoned)
+	}
+	if result.Rebasing {
+		d.warn(workbenches.WarningLeftOut, "The run ended in the middle of a rebase, so its result lacks the commits that were not yet replayed.")
+	}
+	if result.IndexLost {
+		d.warn(workbenches.WarningLeftOut, "The run's git index could not be read, so only its files count, and not what it staged or unstaged.")
+	}
+	if len(result.Elsewhere) > 0 {
+		d.warn(workbenches.WarningLeftOut, "The run left work in %s. Only the files in its checkout are delivered.", d.someOf(result.Elsewhere))
+	}
+	if len(result.MayHaveMoved) > 0 {
+		d.warn(workbenches.WarningLeftOut, "The patch deletes %s. If that was a move to a path that is left out, the file is lost.", d.someOf(result.MayHaveMoved))
+	}
+}
+
+// someOf lists the first few names, and counts the others.
+func (d *Draft) someOf(names []string) string {
+	const most = 3
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, d.shorten(name))
+	}
+	if len(names) > most {
+		shown = append(shown, fmt.Sprint("and ", len(names)-most, " more"))
+	}
+	return strings.Join(shown, ", ")
+}
+
+func (d *Draft) shorten(name string) string {
+	if name = d.secrets.String(name); len(name) > maxNameBytes {
+		return strings.ToValidUTF8(name[:maxNameBytes/2]+"…"+name[len(name)-maxNameBytes/2:], "")
+	}
+	return name
+}
+
 func (d *Draft) nameLeftOut(all []changes.LeftOut) {
 	for _, left := range all[:min(len(all), maxLeftOutNamed)] {
-		name := d.secrets.String(left.Path)
-		if len(name) > maxNameBytes {
-			name = strings.ToValidUTF8(name[:maxNameBytes/2]+"…"+name[len(name)-maxNameBytes/2:], "")
-		}
-		d.warn(workbenches.WarningLeftOut, "%q was left out: %s.", name, left.Reason)
+		d.warn(workbenches.WarningLeftOut, "%q was left out: %s.", d.shorten(left.Path), left.Reason)
 	}
 	if more := len(all) - maxLeftOutNamed; more > 0 {
 		d.warn(workbenches.WarningLeftOut, "More paths were left out: %d besides these.", more)
