@@ -101,7 +101,7 @@ func TestAgentsGoFromCommentToCommit(t *testing.T) {
 			testenv.Eventually(t, "a pull request", func() bool { return len(repo.Pulls()) > 0 })
 			pull := repo.Pulls()[0].Info()
 			holds(t, must(repo.File(pull.Head, c.file)), c.content)
-			holds(t, pull.Title+pull.Body, "Test the prices", "> One case.")
+			holds(t, pull.Title+"\n"+pull.Body, "Test the prices\nOne case.")
 
 			issue.Comment(developer, c.comment+" once more")
 			model.Next().Run("curl -s --noproxy '' http://" + host + " | tee half-done.txt")

@@ -159,6 +159,10 @@ func (b *Bot) CaughtUp(ctx context.Context) (bool, error) {
 	if err != nil || errands > 0 {
 		return false, err
 	}
+	// An errand of /wb update may have left an invocation behind.
+	if unhandled, err = b.Threads.OldestUnhandled(ctx); err != nil || !unhandled.IsZero() {
+		return false, err
+	}
 	_, waiting, err := b.queue.Backlog(ctx)
 	return err == nil && waiting.IsZero(), err
 }

@@ -59,10 +59,12 @@ func TestOldMirrorsAndServerKeysArePruned(t *testing.T) {
 		later := w.start()
 		testenv.Eventually(w, "the old mirror to go", func() bool { _, err := os.Stat(old); return err != nil })
 		equal(w, len(mirrors()), 1)
-		for key, want := range map[string]int{s.key: http.StatusUnauthorized, named.key: http.StatusOK, later.key: http.StatusOK} {
+		status := func(key string) int {
 			status, _, _ := later.using(key).raw(http.MethodGet, "/v1/profile", "")
-			equal(w, status, want)
+			return status
 		}
+		testenv.Eventually(w, "the old server's key to go", func() bool { return status(s.key) == http.StatusUnauthorized })
+		equal(w, []int{status(named.key), status(later.key)}, []int{http.StatusOK, http.StatusOK})
 	})
 }
 

@@ -73,13 +73,14 @@ func (t *taker) keepMergedSubmodules(changed map[string]git.Change, undone map[s
 // if possible the one that was at the same commit.
 func (t *taker) filled(path, commit string) (checkout.Submodule, bool) {
 	isGone := func(s checkout.Submodule) bool { return !t.found.isRepository(s.Path) }
+	outerFirst := slices.SortedFunc(slices.Values(t.start.Submodules), func(a, b checkout.Submodule) int { return len(a.Path) - len(b.Path) })
 	for _, matches := range []func(checkout.Submodule) bool{
 		func(s checkout.Submodule) bool { return s.Path == path },
 		func(s checkout.Submodule) bool { return isGone(s) && s.Commit == commit },
 		isGone,
 	} {
-		if i := slices.IndexFunc(t.start.Submodules, matches); i >= 0 {
-			return t.start.Submodules[i], true
+		if i := slices.IndexFunc(outerFirst, matches); i >= 0 {
+			return outerFirst[i], true
 		}
 	}
 	return checkout.Submodule{}, false
