@@ -42,7 +42,7 @@ func mcpInstallAgent(t *testing.T, name, pattern string) *mcpAgent {
 	a.server, a.key = mcpServe(t, "WBBOT_LOCAL_REPOS=octocat/hello="+a.project)
 	started, _ := mcpRunScript(mcpConnect(t, a.server, a.key), "reporter", "octocat/hello", `echo 'One coat.' >"$WORKBENCH_OUTPUT_DIR/report.md"; echo Painted.`)
 	a.runID = started.At("run_id")
-	const nowhere = "http://127.0.0.1:1" // for whatever the agent would fetch in spite of its switches
+	nowhere := "http://" + testenv.Nowhere(t) // for whatever the agent would fetch in spite of its switches
 	a.environment = []string{
 		"PATH=" + bin + ":/usr/bin:/bin", "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "WBBOT_KEY=" + a.key, "ANTHROPIC_API_KEY=" + modeltest.Key,
 		"HTTP_PROXY=" + nowhere, "HTTPS_PROXY=" + nowhere, "NO_PROXY=127.0.0.1", "npm_config_registry=" + nowhere,

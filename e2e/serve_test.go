@@ -247,7 +247,7 @@ func TestDoctor(t *testing.T) {
 	expect(t, doctor("WORKBENCHES_KEY=wb_wrong"), 1, "FAIL  platform", "Check WORKBENCHES_KEY")
 	expect(t, doctor("WBBOT_GITHUB_APP_ID=1234567"), 1, "FAIL  app", "are of one App")
 	expect(t, doctor("WBBOT_DRAIN=soon"), 1, "FAIL  settings", "WBBOT_DRAIN")
-	if out := expect(t, doctor("WBBOT_DATABASE_URL=postgres://wbbot:hunter2@127.0.0.1:1/wbbot"), 1, "FAIL  database"); strings.Contains(out, "hunter2") {
+	if out := expect(t, doctor("WBBOT_DATABASE_URL=postgres://wbbot:hunter2@"+testenv.Nowhere(t)+"/wbbot"), 1, "FAIL  database"); strings.Contains(out, "hunter2") {
 		t.Errorf("the password shows:\n%s", out)
 	}
 	hub.SetPermission("checks", "read")

@@ -33,7 +33,7 @@ func TestTryPlaysTheWholeLoop(t *testing.T) {
 	for name, env := range map[string][]string{"as it is": nil, "without bubblewrap": {withoutBubblewrap(t)}} {
 		t.Run(name, func(t *testing.T) {
 			// A real server's settings must not lead it anywhere.
-			env = append(env, "WORKBENCHES_KEY=wb_real", "WBBOT_DATABASE_URL=postgres://127.0.0.1:1/real")
+			env = append(env, "WORKBENCHES_KEY=wb_real", "WBBOT_DATABASE_URL=postgres://"+testenv.Nowhere(t)+"/real")
 			out := expect(t, try(t, "", env), 0, "**q1**", "obvious reply", "**q2**", "**Completed**", "```suggestion", "Applied r1", "2 files changed")
 			repo := repositoryOf(t, out)
 			holds(t, out, "commit "+git(t, repo, "rev-parse", "try"))

@@ -15,6 +15,7 @@ import (
 	"wbbot/internal/localhub"
 	"wbbot/internal/localhub/hubtest"
 	"wbbot/internal/store/storetest"
+	"wbbot/internal/testenv"
 	"wbbot/internal/workbenches/hostedtest"
 )
 
@@ -164,7 +165,7 @@ func TestMissedDeliveriesAreRecovered(t *testing.T) {
 	holds(t, w.Platform.NextRun().Request.Task, "Second")
 	old.Await("more than an hour old", "comment again")
 
-	w.Hub.SetWebhookURL("http://127.0.0.1:1/webhooks/github")
+	w.Hub.SetWebhookURL("http://" + testenv.Nowhere(t) + "/webhooks/github")
 	recent.Comment(writer, "/wb status")
 	w.Flush()
 	w.Advance(3 * time.Minute)

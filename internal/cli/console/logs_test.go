@@ -59,12 +59,12 @@ func (e *engine) open(t *testing.T) (console.Console, *testenv.Output) {
 }
 
 func TestLogsTakesEitherIDOrTheLink(t *testing.T) {
-	const link = "http://127.0.0.1:1/runs/abc"
+	link := "http://" + testenv.Nowhere(t) + "/runs/abc"
 	for name, want := range map[string]string{
 		"wb_1": "so far\n", "abc": "so far\n", link: "so far\n", link + "/#e3": "so far\n", "(" + link + ")": "so far\n", link + "/files/runs/a.txt?b": "so far\n",
-		"r1":                  `there is no run "r1" for this key`,
-		"":                    "is neither a run's ID nor its details link",
-		"http://127.0.0.1:1/": "is neither a run's ID nor its details link",
+		"r1":                                 `there is no run "r1" for this key`,
+		"":                                   "is neither a run's ID nor its details link",
+		strings.TrimSuffix(link, "runs/abc"): "is neither a run's ID nor its details link",
 	} {
 		c, out := (&engine{status: "running", transcript: "so far\n"}).open(t)
 		if err := c.Logs(t.Context(), name, false); out.String() != want && !strings.Contains(fmt.Sprint(err), want) {
@@ -95,7 +95,7 @@ func TestFollowingPrintsEachPartOnceAndOutlastsARestart(t *testing.T) {
 }
 
 func TestLogsSaysThatTheHostedPlatformHasNone(t *testing.T) {
-	c, err := console.Open(settings(t, "WORKBENCHES_KEY=key", "WORKBENCHES_URL=http://127.0.0.1:1"), &testenv.Output{})
+	c, err := console.Open(settings(t, "WORKBENCHES_KEY=key", "WORKBENCHES_URL=http://"+testenv.Nowhere(t)), &testenv.Output{})
 	if err == nil {
 		err = c.Logs(t.Context(), "wb_1", false)
 	}

@@ -17,6 +17,7 @@ import (
 	"wbbot/internal/localhub"
 	"wbbot/internal/localhub/hubtest"
 	"wbbot/internal/store/storetest"
+	"wbbot/internal/testenv"
 	"wbbot/internal/testenv/wbbottest"
 )
 
@@ -154,7 +155,7 @@ func TestAnAPIOnItsOwnHost(t *testing.T) {
 
 func TestANameIsReleasedOnceItsAccountNeedsItNoMore(t *testing.T) {
 	t.Parallel()
-	ctx, app := t.Context(), openApp(t, "WBBOT_GITHUB_URL=http://127.0.0.1:1", "WBBOT_OWNERS=Acme,acme-old")
+	ctx, app := t.Context(), openApp(t, "WBBOT_GITHUB_URL=http://"+testenv.Nowhere(t), "WBBOT_OWNERS=Acme,acme-old")
 	first, renamed, relisted := ghapp.Account{ID: 1, Login: "acme"}, ghapp.Account{ID: 1, Login: "apex"}, ghapp.Account{ID: 1, Login: "acme-old"}
 	successor := ghapp.Account{ID: 2, Login: "ACME"}
 	equal(t, "an enterprise", must(app.Serves(ctx, ghapp.Account{ID: 1})), false)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"wbbot/internal/engine/gitproxy"
+	"wbbot/internal/testenv"
 	"wbbot/internal/worker/changes"
 	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/checkout/checkouttest"
@@ -141,7 +142,7 @@ func TestAMergeDecidesOfAnUntouchedSubmodule(t *testing.T) {
 
 func withLFS(t *testing.T) *checkouttest.Origin {
 	t.Helper()
-	return throughEngine(t, checkouttest.NewOrigin(t, lfsAttributes+`git config -f .lfsconfig lfs.url http://127.0.0.1:1/elsewhere
+	return throughEngine(t, checkouttest.NewOrigin(t, lfsAttributes+`git config -f .lfsconfig lfs.url http://`+testenv.Nowhere(t)+`/elsewhere
 		echo small >'a b.bin'; seq 30000 >big.bin; echo lost >lost.bin; echo plain >plain.bin; : >empty.bin
 		upload 'a b.bin'; upload big.bin; upload lost.bin; rm $to/$oid; save
 		git checkout -q -b next; echo newer >'a b.bin'; upload 'a b.bin'; save; git checkout -q main; save later`))
