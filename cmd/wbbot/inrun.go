@@ -8,6 +8,7 @@ import (
 	"wbbot/internal/cli/codereview"
 	"wbbot/internal/worker/inside"
 	"wbbot/internal/worker/lfs"
+	"wbbot/internal/worker/supervisor"
 )
 
 // inRunCommands are called within a run. Their arguments are text, never flags.
@@ -41,7 +42,19 @@ func inRunCommands() []*cobra.Command {
 		Hidden:             true,
 		Args:               cobra.MinimumNArgs(1),
 		DisableFlagParsing: true,
-		RunE:               func(cmd *cobra.Command, args []string) error { return inside.Relay(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			status, err := inside.Relay(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			return exitCode(status)
+		},
+	}, {
+		Use:                supervisor.Name + " [SOCKET]",
+		Hidden:             true,
+		Args:               cobra.MaximumNArgs(1),
+		DisableFlagParsing: true,
+		RunE:               func(_ *cobra.Command, args []string) error { return supervisor.Serve(args) },
 	}, {
 		Use:                lfs.FilterCommand + " FOLDER [FOLDER]",
 		Hidden:             true,

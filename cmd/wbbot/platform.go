@@ -127,5 +127,6 @@ func workerConfig(s config.Settings) (worker.Config, error) {
 	return worker.Config{
 		Dir: filepath.Join(s.DataDir, "engine"), Slots: s.Engine.Slots, Drain: s.Drain, Runtime: runtimes[s.Engine.Runtime],
 		PrivatePaths: s.PrivatePaths(), AgentPath: os.Getenv("PATH"), Hosts: s.Engine.SandboxHosts,
+		Containers: worker.ContainerConfig{Executable: executable},
 	}, err
 }

@@ -15,6 +15,7 @@ import (
 	"wbbot/internal/store"
 	"wbbot/internal/worker/inside"
 	"wbbot/internal/worker/lfs"
+	"wbbot/internal/worker/supervisor"
 )
 
 // TestMain lets the test binary stand in for wbbot inside runs.
@@ -43,7 +44,9 @@ func wbbot(ctx context.Context, command string, args []string) int {
 	case "serve":
 		serve(ctx, args[0], args[1], args[2], args[3], args[4])
 	case "relay":
-		err = inside.Relay(ctx, args)
+		return must(inside.Relay(ctx, args))
+	case supervisor.Name:
+		err = supervisor.Serve(args)
 	case lfs.FilterCommand:
 		err = lfs.Filter(args, os.Stdin, os.Stdout)
 	case "ask":

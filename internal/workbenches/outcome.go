@@ -52,6 +52,8 @@ type Summary struct {
 	Links      []Link      `json:"links"`
 	Warnings   []Warning   `json:"warnings"`
 	Commits    Commits     `json:"commits,omitzero"`
+
+	Verification *Verification `json:"verification,omitempty"`
 }
 
 // AddLink adds a link, and gives it an ID.

@@ -95,7 +95,7 @@ func (e *execution) handBack(ctx context.Context, ending workerapi.Ending, hasOu
 	end := workerapi.End{Ending: ending}
 	if hasOutcome {
 		draft := collect.Gather(ctx, collect.Run{
-			Box: e.box, Base: e.log.State().Revision, HasCommit: e.submoduleHas, Secrets: e.secrets, HidePaths: hidePaths, Warnings: e.warnings,
+			Box: e.box.On(e.worker.Runtime), Base: e.log.State().Revision, HasCommit: e.submoduleHas, Secrets: e.secrets, HidePaths: hidePaths, Warnings: e.warnings,
 		})
 		err := e.engine.PutOutcome(ctx, draft.Pack)
 		if end.OutcomeLost = workerapi.IsRefusal(err); end.OutcomeLost {

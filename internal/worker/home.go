@@ -81,6 +81,8 @@ func (h *home) hidePaths(runID string) *strings.Replacer {
 }
 
 func (h *home) mirrors() string      { return filepath.Join(h.dir, "mirrors") }
+func (h *home) holds() string        { return filepath.Join(h.dir, "holds") }
+func (h *home) images() string       { return filepath.Join(h.dir, "images") }
 func (h *home) run(id string) string { return filepath.Join(h.dir, "runs", id) }
 
 // unsent is the file for the events of a run that the engine has yet to acknowledge.

@@ -28,10 +28,15 @@ func (e *execution) start(ctx context.Context, host runner.Host) (runner.Agent, 
 	}
 	chosen, spec := e.worker.machine.runners[wanted.Runner], runner.Spec{Manifest: wanted, Model: e.Model, Env: e.Secrets}
 	plan := chosen.Plan(spec)
+	host.Record(fmt.Sprintf("run %s of %s %s", e.Claim.RunID, e.Workbench, e.WorkbenchVersion), "")
+	on, err := e.chooseRuntime(ctx, host, pkg, wanted)
+	if err != nil {
+		return nil, err
+	}
+	e.box = e.box.On(on)
 	if err := errors.Join(e.box.Create(), unpack(pkg, e.box.Outside(runtime.Package))); err != nil {
 		return nil, fmt.Errorf("prepare the run's folder: %w", err)
 	}
-	host.Record(fmt.Sprintf("run %s of %s %s", e.Claim.RunID, e.Workbench, e.WorkbenchVersion), "")
 	job := runner.Job{
 		Spec: spec, Box: e.box, Process: e.process(), Secrets: e.secrets, Host: host, Deadline: e.Deadline,
 		ModelProxy: e.engine.Model, Continuation: e.continuation(),

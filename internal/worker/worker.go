@@ -32,6 +32,7 @@ import (
 	"sync"
 	"time"
 
+	"wbbot/internal/worker/cache"
 	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/runtime"
 	"wbbot/internal/workerapi"
@@ -49,6 +50,8 @@ type Config struct {
 	PrivatePaths []string // like Dir, must not show to a run
 	AgentPath    string   // where agents are looked for, as in PATH
 	Hosts        []string // that runs reach unasked
+	CacheBytes   int64    // for mirrors, snapshots and built images; by default 20 GB
+	Containers   ContainerConfig
 	Logger       *slog.Logger
 }
 
@@ -59,6 +62,7 @@ type Worker struct {
 	home    *home
 	machine *machine
 	mirrors *checkout.Mirrors
+	cache   *cache.Cache
 
 	executions sync.WaitGroup
 	freed      chan struct{}
@@ -78,7 +82,8 @@ func Join(ctx context.Context, config Config, engine *workerapi.Client) (*Worker
 		freed: make(chan struct{}, 1), active: map[string]bool{},
 	}
 	w.Slots = cmp.Or(w.Slots, cpus())
-	if err = config.checkHidden(); err == nil {
+	w.cache, err = cache.Open(home.holds(), cmp.Or(config.CacheBytes, 20e9))
+	if err = errors.Join(err, config.checkHidden()); err == nil {
 		err = w.sendHeartbeat(ctx, false)
 	}
 	if err != nil {
@@ -200,7 +205,7 @@ func (w *Worker) removeLeftovers(active []string) {
 }
 
 func (w *Worker) remove(runID string) {
-	if err := errors.Join(w.box(runID).Remove(), os.RemoveAll(w.home.unsent(runID))); err != nil {
+	if err := errors.Join(w.box(runID).Remove(), os.RemoveAll(w.home.unsent(runID)), w.cache.Release(runID)); err != nil {
 		w.Logger.Error("cannot remove a run's folder", "run", runID, "error", err)
 	}
 }

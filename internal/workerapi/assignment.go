@@ -24,6 +24,11 @@ type Assignment struct {
 	Secrets          map[string]string `json:"secrets"` // only those that the Workbench lists
 	Continuation     *Continuation     `json:"continuation,omitempty"`
 
+	Environment  Environment       `json:"environment,omitzero"`
+	SetupSecrets map[string]string `json:"setup_secrets,omitempty"` // the values of the environment's secrets
+	// Image is what the run executes in: the environment's or the Workbench's own, as the engine has chosen.
+	Image Image `json:"image,omitzero"`
+
 	// These are as in [workbenches.Extras].
 	DiffBase   string `json:"diff_base,omitempty"`
 	BaseBranch string `json:"base_branch,omitempty"`

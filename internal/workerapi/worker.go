@@ -25,6 +25,7 @@ type Machine struct {
 	RunMemoryGB float64           `json:"run_memory_gb"` // what one run may use
 	Runners     map[string]Runner `json:"runners"`       // by their names in a manifest
 	Programs    []string          `json:"programs"`      // on a run's PATH
+	Containers  Containers        `json:"containers,omitzero"`
 }
 
 // Runner describes one of a machine's runners.

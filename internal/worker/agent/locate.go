@@ -19,6 +19,9 @@ type installation struct {
 	files   []string // all that the sandbox must show of it
 }
 
+// locateFor finds the agent for a run in a box.
+func (r Runner) locateFor(*runtime.Box) (installation, error) { return r.locate() }
+
 func (r Runner) locate() (found installation, err error) {
 	program, absent := r.lookUp(r.program)
 	if absent != nil {

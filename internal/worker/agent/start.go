@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +23,7 @@ const startTimeout = 3 * time.Minute
 
 // Start opens the gateway, starts the agent and begins its session.
 func (r Runner) Start(ctx context.Context, job runner.Job) (runner.Agent, error) {
-	found, err := r.locate()
+	found, err := r.locateFor(job.Box)
 	if err != nil {
 		return nil, err
 	}
@@ -98,10 +97,10 @@ func (s *session) launch(process runtime.Process) error {
 	s.connection.SetLogger(slog.New(slog.DiscardHandler)) // it would log what the agent wrote
 	s.working.Go(func() {
 		err := s.job.Box.Run(s.ctx, process)
-		if exit, exited := errors.AsType[*exec.ExitError](err); exited || err == nil {
+		if exit, exited := runtime.Exited(err); exited {
 			s.broke.Store(true)
 			said := workerapi.PlainText(s.stderr.String())
-			err = errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended early, with %s: %s", s.program, exitStatus(exit), said), ": "))
+			err = errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended early, with %s: %s", s.program, exit, said), ": "))
 		}
 		s.stop(err)
 		for _, end := range []*os.File{stdin, toAgent, fromAgent, stdout} {
@@ -110,13 +109,6 @@ func (s *session) launch(process runtime.Process) error {
 	})
 	s.working.Go(func() { s.updates.keepSaying(s.ctx) })
 	return nil
-}
-
-func exitStatus(exit *exec.ExitError) string {
-	if exit == nil {
-		return "exit status 0"
-	}
-	return exit.Error()
 }
 
 // begin opens the agent's session: the earlier one if that is not nil and can be resumed, or else a new one.

@@ -2,10 +2,12 @@ package changes
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	"wbbot/internal/worker/git"
+	"wbbot/internal/worker/runtime"
 )
 
 // merge describes the commit that a run merged. The zero value is none.
@@ -22,7 +24,7 @@ func (t *taker) readMerge(ctx context.Context, merged string) (m merge, err erro
 		return m, err
 	}
 	common, err := t.git.Text(ctx, "merge-base", t.base, merged)
-	if exitStatus(err) == 1 { // they have no history in common
+	if errors.Is(err, runtime.ExitError(1)) { // they have no history in common
 		return m, nil
 	} else if err == nil {
 		m.theirs, err = t.git.Changes(ctx, common, merged)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,7 +75,7 @@ func (t *taker) nameTooLong(ctx context.Context, s staging) ([]string, error) {
 		paths[i] = "./" + path // or a colon at the start would be pathspec magic
 	}
 	ignored, err := t.git.WithInput(git.Join(paths)).List(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	if err != nil && exitStatus(err) != 1 { // which means none
+	if err != nil && !errors.Is(err, runtime.ExitError(1)) { // which means none
 		return nil, err
 	}
 	slices.Sort(ignored)
@@ -104,7 +103,7 @@ func (t *taker) addAll(ctx context.Context, excluded []string) error {
 	if !failed {
 		return err
 	}
-	if exitStatus(err) == 1 {
+	if errors.Is(err, runtime.ExitError(1)) {
 		return t.nameNotAdded(ctx)
 	}
 	match := misencoded.FindStringSubmatch(failure.Said)
@@ -125,12 +124,4 @@ func (t *taker) nameNotAdded(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// exitStatus is zero for an error that is no exit.
-func exitStatus(err error) int {
-	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
-		return exit.ExitCode()
-	}
-	return 0
 }

@@ -7,16 +7,19 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+
+	"wbbot/internal/worker/supervisor"
 )
 
 // RelayAddress is where [Relay] listens, in the sandbox's own network.
 const RelayAddress = "127.0.0.1:19471"
 
 // Relay runs a program that knows only TCP, and passes its connections to [RelayAddress] on to the run's socket.
-func Relay(ctx context.Context, args []string) error {
+// It returns the program's exit status.
+func Relay(ctx context.Context, args []string) (status int, err error) {
 	listener, err := net.Listen("tcp", RelayAddress)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer listener.Close()
 	go func() {
@@ -26,7 +29,10 @@ func Relay(ctx context.Context, args []string) error {
 	}()
 	program := exec.CommandContext(ctx, args[0], args[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
-	return program.Run()
+	if err := program.Run(); program.ProcessState == nil {
+		return 0, err
+	}
+	return supervisor.ExitStatus(program.ProcessState), nil
 }
 
 func pass(near net.Conn) {

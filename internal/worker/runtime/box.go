@@ -36,6 +36,12 @@ type Box struct {
 // NewBox returns the box at dir, which need not exist.
 func NewBox(r Runtime, dir string) *Box { return &Box{r, dir} }
 
+// On returns the same box, with its processes in another runtime.
+func (b *Box) On(r Runtime) *Box { return &Box{r, b.dir} }
+
+// Traits describes the box's runtime.
+func (b *Box) Traits() Traits { return b.runtime.Traits() }
+
 // Create makes the box, empty.
 func (b *Box) Create() error {
 	if err := b.Remove(); err != nil {
@@ -63,6 +69,9 @@ func (b *Box) Exists() bool {
 
 // Outside returns a folder's path on the host.
 func (b *Box) Outside(folder Folder) string { return filepath.Join(b.dir, string(folder)) }
+
+// Written returns the host's folder that holds what the box's processes have written to one of theirs.
+func (b *Box) Written(folder Folder) string { return b.Outside(folder) }
 
 // Inside returns a folder's path as the box's processes see it.
 func (b *Box) Inside(folder Folder) string { return b.runtime.Inside(b, folder) }

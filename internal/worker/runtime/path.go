@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // ownProgram is the name of this program on a process's PATH.
@@ -47,8 +46,4 @@ func (b *Box) Has(program string) bool {
 func isProgram(folder, name string) bool {
 	_, err := exec.LookPath(filepath.Join(folder, name))
 	return err == nil
-}
-
-func (b *Box) pathVariable(first string) string {
-	return "PATH=" + strings.Join(append([]string{first}, b.runtime.SearchPath()...), string(filepath.ListSeparator))
 }

@@ -4,7 +4,12 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
+
+	"wbbot/internal/worker/supervisor"
 )
 
 // stragglerGrace is how long a process's children may hold its output open after it has ended.
@@ -18,6 +23,12 @@ type Launch struct {
 	Watch func(ctx context.Context, pid int) error
 }
 
+// Environ returns all of a process's variables. ownProgram is as in [Launch].
+func (b *Box) Environ(p Process, ownProgram string) []string {
+	path := strings.Join(slices.Concat([]string{ownProgram}, p.Path, b.runtime.SearchPath()), string(filepath.ListSeparator))
+	return append([]string{"PATH=" + path, "HOME=" + b.Inside(Home), "LANG=C.UTF-8"}, p.Env...)
+}
+
 // Launch runs a command for p, with p's environment and streams, to its end. It is for runtimes; others call [Box.Run].
 func (b *Box) Launch(ctx context.Context, p Process, launch Launch) error {
 	ctx, stop := context.WithCancelCause(ctx)
@@ -28,7 +39,7 @@ func (b *Box) Launch(ctx context.Context, p Process, launch Launch) error {
 	}
 	defer release()
 	cmd.Dir = b.Outside(Workspace)
-	cmd.Env = append([]string{b.pathVariable(launch.OwnProgram), "HOME=" + b.Inside(Home), "LANG=C.UTF-8"}, p.Env...)
+	cmd.Env = b.Environ(p, launch.OwnProgram)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
 	cmd.WaitDelay = stragglerGrace
 	if err = cmd.Start(); err == nil {
@@ -40,6 +51,8 @@ func (b *Box) Launch(ctx context.Context, p Process, launch Launch) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case cmd.ProcessState != nil && !cmd.ProcessState.Success():
+		return Exit(supervisor.ExitStatus(cmd.ProcessState))
 	case errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	default:

@@ -30,7 +30,7 @@ type Runtime interface {
 	Inside(box *Box, folder Folder) string
 	// OpenGateway opens the way from a process that speaks TCP to the worker.
 	OpenGateway(box *Box) (Gateway, error)
-	// Run runs a process to its end. An exit status other than zero is an [*os/exec.ExitError].
+	// Run runs a process to its end. An exit status other than zero is an [ExitError].
 	Run(ctx context.Context, box *Box, p Process) error
 }
 
@@ -39,12 +39,17 @@ type Traits struct {
 	Description string // for wbbot doctor
 	Sandboxed   bool   // a process has no effect outside its box
 	MemoryBytes uint64 // what one run may use
+	// Image is the ID of the image that a process runs in. It is empty on the worker's own system.
+	Image string
+	// Overlays is set if the runtime also works from within a mount namespace of the worker's, where a box has overlays.
+	Overlays bool
 }
 
 // Process is a program to run in a box's [Workspace].
 type Process struct {
 	Args               []string
 	Env                []string // beyond PATH, HOME and LANG
+	Path               []string // folders, as it sees them, that come before the system's on its PATH
 	Writable, ReadOnly []Folder // all that it needs of the box; absent ones are left out
 	Programs           []string // the host's files and folders that it also needs, read-only
 	Socket             bool     // whether it needs what [Box.Listen] or [Box.OpenGateway] opened

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,17 +84,15 @@ func (a *agent) Turn(ctx context.Context, message string) error {
 	process.Stdin, process.Stdout, process.Stderr = strings.NewReader(message), stdout.writeEnd, stderr
 	err = a.job.Box.Run(ctx, process)
 	stdout.catchUp()
-	exit, failed := errors.AsType[*exec.ExitError](err)
-	if err != nil && !failed {
+	exit, exited := runtime.Exited(err)
+	if !exited {
 		a.job.Host.Record("the script was stopped", complaint.Long())
 		return err
 	}
 	_ = stderr.Flush() // a Tail takes all
-	if !failed {
-		a.job.Host.Record("the script ended with exit status 0", complaint.Long())
+	if a.job.Host.Record(fmt.Sprint("the script ended with ", exit), complaint.Long()); err == nil {
 		return nil
 	}
-	a.job.Host.Record(fmt.Sprint("the script ended with ", exit), complaint.Long())
 	return errors.New(strings.TrimSuffix(fmt.Sprintf("the script ended with %v: %s", exit, &complaint), ": "))
 }
 

@@ -35,7 +35,7 @@ const (
 
 // Traits describes the runtime.
 func (r Runtime) Traits() runtime.Traits {
-	return runtime.Traits{Description: "bubblewrap", Sandboxed: true, MemoryBytes: uint64(r.Limits.orDefaults().Memory)}
+	return runtime.Traits{Description: "bubblewrap", Sandboxed: true, Overlays: true, MemoryBytes: uint64(r.Limits.orDefaults().Memory)}
 }
 
 // Check tries bubblewrap. Its error says how to make it work.

@@ -100,7 +100,7 @@ func proportionalMemory(family []procfs.ProcStat) (bytes int64) {
 func (l Limits) checkDisk(box *runtime.Box, folders []runtime.Folder) error {
 	var used int64
 	for _, folder := range folders {
-		_ = filepath.WalkDir(box.Outside(folder), func(_ string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(box.Written(folder), func(_ string, entry fs.DirEntry, err error) error {
 			if err == nil {
 				used += allocated(entry)
 			}

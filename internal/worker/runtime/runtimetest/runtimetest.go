@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"wbbot/internal/testenv"
 	"wbbot/internal/worker/inside"
 	"wbbot/internal/worker/runtime"
+	"wbbot/internal/worker/supervisor"
 )
 
 // Main is the TestMain of a runtime's package. It lets the test binary stand in for wbbot within a box.
@@ -36,7 +36,10 @@ func Main(m *testing.M) {
 func wbbot(ctx context.Context, command string, args []string) error {
 	switch command {
 	case "relay":
-		return inside.Relay(ctx, args)
+		status, err := inside.Relay(ctx, args)
+		return errors.Join(err, runtime.Exit(status))
+	case supervisor.Name:
+		return supervisor.Serve(args)
 	case "ask":
 		answer, err := inside.Ask(ctx, "?", nil)
 		fmt.Println(answer)
@@ -137,7 +140,7 @@ func (s *suite) programs() {
 
 func (s *suite) exitStatus() {
 	err := s.box.Run(s.Context(), shell("exit 3"))
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 {
+	if !errors.Is(err, runtime.ExitError(3)) {
 		s.Errorf("got %v", err)
 	}
 }

@@ -1,0 +1,32 @@
+package workerapi
+
+// Environment is what the config on a repository's default branch asks for its runs.
+// It is stored with a run, so a field's tag is part of the database's format.
+type Environment struct {
+	// Owner names the repository for good, through a rename too. Snapshots and built images are never shared between two.
+	Owner string `json:"owner,omitempty"`
+
+	Image    Image             `json:"image,omitzero"`
+	Vars     map[string]string `json:"vars,omitempty"`
+	Secrets  []string          `json:"secrets,omitempty"` // names; see [Assignment.SetupSecrets]
+	Setup    string            `json:"setup,omitempty"`
+	KeyFiles []string          `json:"key_files,omitempty"` // globs; none means the usual manifests and lock files
+	Start    string            `json:"start,omitempty"`
+	Verify   []string          `json:"verify,omitempty"`
+}
+
+// Image is a reference to an image, or how to build one. The zero value is the worker's own system.
+type Image struct {
+	Reference string `json:"reference,omitempty"`
+	// Build is a Dockerfile and Context a folder, both as clean paths from the top of the source.
+	Build   string `json:"build,omitempty"`
+	Context string `json:"context,omitempty"`
+	// InPackage says that the source is the Workbench's package. Otherwise it is the repository's default branch.
+	InPackage bool `json:"in_package,omitempty"`
+}
+
+// Containers describes a machine's container engine.
+type Containers struct {
+	Engine string `json:"engine,omitempty"` // podman or docker; empty if there is none that works
+	Fault  string `json:"fault,omitempty"`  // why there is none, and how to mend that
+}
