@@ -32,6 +32,9 @@ func (r *Registry) Push(ctx context.Context, slug string, pkg manifest.Package) 
 	if slices.ContainsFunc(earlier, func(e Version) bool { return e.ID == v.ID }) {
 		return v, nil
 	}
+	if err := manifest.CheckNew(pkg); err != nil {
+		return Version{}, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
 	if len(earlier) > 0 {
 		if latest := earlier[len(earlier)-1].Number; !semver.MustParse(v.Number).GreaterThan(semver.MustParse(latest)) {
 			return Version{}, fmt.Errorf("%w: versions never change, so the manifest's version must be higher than %s", ErrConflict, latest)

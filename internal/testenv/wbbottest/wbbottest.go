@@ -52,6 +52,7 @@ func Binary(t testing.TB) string {
 func Env(t testing.TB, env ...string) []string {
 	const nowhere = "http://127.0.0.1:1"
 	base := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "WBBOT_DATA_DIR=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true"}
+	base = append(base, "WBBOT_CONTAINER_ENGINE=none") // or wbbot would try this machine's Docker
 	for _, name := range []string{"WBBOT_GITHUB_URL", "WORKBENCHES_URL", "ANTHROPIC_BASE_URL", "OPENROUTER_BASE_URL", "OPENAI_BASE_URL"} {
 		base = append(base, name+"="+nowhere)
 	}

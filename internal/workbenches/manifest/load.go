@@ -29,7 +29,15 @@ var agentRunners = []string{"opencode", "pi", "claude-code"}
 func IsSlug(name string) bool { return slug.MatchString(name) }
 
 // Load checks a package and returns its manifest. It reports all mistakes at once, each as an [*Error].
-func Load(pkg Package) (*Manifest, error) {
+func Load(pkg Package) (*Manifest, error) { return load(pkg, wasAlwaysReserved) }
+
+// CheckNew is [Load] for a version that is being pushed. It refuses more names of variables, which a stored version may have.
+func CheckNew(pkg Package) error {
+	_, err := load(pkg, isReserved)
+	return err
+}
+
+func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 	if err := pkg.check(); err != nil {
 		return nil, err
 	}
@@ -50,7 +58,7 @@ func Load(pkg Package) (*Manifest, error) {
 	c.checkFiles()
 	c.checkSkills()
 	c.checkMCPs()
-	c.checkInputs()
+	c.checkInputs(reserved)
 	c.checkRuntimes()
 	if len(c.mistakes) > 0 {
 		return nil, errors.Join(c.mistakes...)
@@ -169,11 +177,10 @@ func (c *checker) checkMCPs() {
 	}
 }
 
-func (c *checker) checkInputs() {
+func (c *checker) checkInputs(reserved func(variable string) bool) {
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		c.require(variableName.MatchString(name), "env."+name, "must be named in capitals, digits and underscores")
-		reserved := name == "PATH" || name == "HOME" || name == "GH_TOKEN" || strings.HasPrefix(name, "WORKBENCH_") || strings.HasPrefix(name, "GIT_")
-		c.require(!reserved, "env."+name, "is a reserved name")
+		c.require(!reserved(name), "env."+name, "is a reserved name")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Workspaces)) {
 		c.require(slug.MatchString(name) && name != "primary", "workspaces."+name, "must be named by a slug other than primary")

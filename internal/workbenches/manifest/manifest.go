@@ -1,10 +1,12 @@
 // Package manifest reads Workbench packages and their workbench.yml.
 //
-// A manifest that [Load] returns is valid in full, and every file that it names
-// is in its package. An error in the YAML names its line and its cause.
+// A manifest that [Load] returns is valid in full, and every file that it names is in its package,
+// except that an image may be built from the repository around the package.
+// An error in the YAML names its line and its cause.
 package manifest
 
 import (
+	"path"
 	"slices"
 
 	"github.com/goccy/go-yaml"
@@ -16,8 +18,11 @@ const File = "workbench.yml"
 // RunnerScript runs the instructions as a shell script. Only wbbot's engine has it.
 const RunnerScript = "script"
 
-// RuntimeLocal is the one runtime that needs no image.
-const RuntimeLocal = "local"
+// The runtimes that wbbot's engine has.
+const (
+	RuntimeLocal  = "local" // the only one that needs no image
+	RuntimeDocker = "docker"
+)
 
 // Manifest describes a Workbench.
 type Manifest struct {
@@ -53,6 +58,34 @@ func (m *Manifest) RuntimeNames() []string {
 		return []string{m.Runtime}
 	}
 	return slices.Clone(m.runtimeOrder)
+}
+
+// docker returns the settings of the docker runtime, in either spec.
+func (m *Manifest) docker() Runtime {
+	if m.Runtime == RuntimeDocker {
+		return Runtime{Image: m.Image, Docker: m.Docker}
+	}
+	return m.Runtimes[RuntimeDocker]
+}
+
+// DockerImage returns the image of the docker runtime, if the manifest declares one. Build and Context
+// are clean paths from the top of the package, and start with ".." if they lie outside it.
+func (m *Manifest) DockerImage() (Image, bool) {
+	image := m.docker().Image
+	switch {
+	case image == nil:
+		return Image{}, false
+	case image.Reference != "":
+		return *image, true
+	default:
+		return Image{Build: path.Clean(image.Build), Context: path.Clean(image.Context)}, true
+	}
+}
+
+// WantsHostDocker reports whether the docker runtime asks for the socket of the host's Docker engine.
+func (m *Manifest) WantsHostDocker() bool {
+	settings := m.docker().Docker
+	return settings != nil && settings.Engine != nil
 }
 
 // Model is the model that a Workbench wants, and the providers that may serve it.
@@ -99,9 +132,9 @@ type Runtime struct {
 	Class  string  `yaml:"class"`
 }
 
-// Docker asks for the host's Docker engine.
+// Docker may ask for the host's Docker engine.
 type Docker struct {
-	Engine struct {
+	Engine *struct {
 		Mode string `yaml:"mode"`
 	} `yaml:"engine"`
 }

@@ -3,7 +3,9 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 )
@@ -15,7 +17,7 @@ func (c *checker) checkRuntimes() {
 		c.require(c.Runtime != "", "runtime", "is required in spec 0")
 		c.require(c.Runtimes == nil, "runtimes", "needs spec 1")
 		c.require(c.Requirements == nil, "requirements", "needs spec 1")
-		c.require(c.Docker == nil || c.Runtime == "docker", "docker", "needs runtime: docker")
+		c.require(c.Docker == nil || c.Runtime == RuntimeDocker, "docker", "needs runtime: docker")
 		c.checkImage("", c.Image, c.Docker)
 	case *c.Spec == 1:
 		const moved = "belongs to spec 0; spec 1 has runtimes"
@@ -36,28 +38,31 @@ func (c *checker) checkRuntime(name string, runtime Runtime) {
 	switch name {
 	case RuntimeLocal:
 		c.require(runtime.Image == nil, field+".image", "is not a setting of this runtime")
-	case "docker", "e2b":
+	case RuntimeDocker, "e2b":
 		c.require(runtime.Image != nil, field+".image", "is required")
 	case "daytona":
 		c.oneOf(runtime.Class, field+".class", "linux", "windows", "gpu", "macos")
 	default:
-		c.oneOf(name, field, RuntimeLocal, "docker", "e2b", "daytona")
+		c.oneOf(name, field, RuntimeLocal, RuntimeDocker, "e2b", "daytona")
 	}
 	c.require(runtime.Class == "" || name == "daytona", field+".class", "is a setting of daytona only")
-	c.require(runtime.Docker == nil || name == "docker", field+".docker", "is a setting of docker only")
+	c.require(runtime.Docker == nil || name == RuntimeDocker, field+".docker", "is a setting of docker only")
 	c.checkImage(field+".", runtime.Image, runtime.Docker)
 }
 
 func (c *checker) checkImage(prefix string, image *Image, docker *Docker) {
-	if docker != nil {
+	if docker != nil && docker.Engine != nil {
 		c.oneOf(docker.Engine.Mode, prefix+"docker.engine.mode", "host")
 	}
 	if image != nil && image.Reference == "" {
 		_, found := c.pkg.File(image.Build)
-		c.require(found, prefix+"image.build", "must name a file in the package")
-		c.require(c.pkg.hasFolder(image.Context), prefix+"image.context", "must name a folder in the package")
+		c.require(found || climbs(image.Build), prefix+"image.build", "must name a file in the package")
+		c.require(c.pkg.hasFolder(image.Context) || climbs(image.Context), prefix+"image.context", "must name a folder in the package")
 	}
 }
+
+// climbs reports whether a path leads out of the package, into the repository in which it was written.
+func climbs(name string) bool { return strings.HasPrefix(path.Clean(name)+"/", "../") }
 
 func (c *checker) checkRequirements() {
 	needs := c.Requirements
