@@ -47,6 +47,7 @@ linters:
           files: ["**/internal/engine/**", "!$test", "!**/*test/*.go"]
           list-mode: lax
           allow:
+            - wbbot/config
             - wbbot/internal/engine/
             - wbbot/internal/github/
             - wbbot/internal/gitops

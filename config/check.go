@@ -44,6 +44,7 @@ func (s *Settings) tidy() {
 	}
 	s.Engine.LocalRepos = repos
 	s.Engine.Effort = workbenches.Effort(strings.ToLower(string(s.Engine.Effort)))
+	s.Engine.ContainerEngine = strings.ToLower(s.Engine.ContainerEngine)
 	s.DataDir = absolute(s.DataDir)
 	// Many ways of setting an environment variable do not allow newlines.
 	s.GitHub.PrivateKey = Secret(strings.ReplaceAll(string(s.GitHub.PrivateKey), `\n`, "\n"))
@@ -142,6 +143,8 @@ func (g GitHub) check(m *mistakes) {
 func (e Engine) check(m *mistakes) {
 	m.require(slug.MatchString(e.Org), "WBBOT_ORG", "must be lower-case words joined by dashes")
 	m.require(e.Runtime == "sandbox" || e.Runtime == "host", "WBBOT_RUNTIME", "must be sandbox or host")
+	m.require(slices.Contains([]string{"", "podman", "docker", "none"}, e.ContainerEngine), "WBBOT_CONTAINER_ENGINE", "must be podman, docker or none")
+	m.require(e.CacheGB >= 0.001 && e.CacheGB <= 1e6, "WBBOT_CACHE_GB", "must be a number of gigabytes, from 0.001 to 1000000")
 	m.require(e.Slots > 0, "WBBOT_SLOTS", "must be at least 1")
 	m.require(e.Model == "" || workbenches.IsModel(e.Model), "WBBOT_MODEL", "must be lab/model")
 	m.require(e.Effort == "" || slices.Contains(workbenches.Efforts, e.Effort), "WBBOT_EFFORT", "must be low, medium, high or max")

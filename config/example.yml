@@ -8,6 +8,18 @@ protected_paths: [".github/**", "**/CODEOWNERS", "deploy/**"]
 commits: {sign_off: true}
 park_after: 15m
 
+environment:
+  image: example.com/team/dev:3 # or {build: .devcontainer/Dockerfile, context: .}
+  vars: {GOFLAGS: -mod=readonly, CGO_ENABLED: 0}
+  secrets: [NPM_TOKEN]
+  setup:
+    - go mod download
+    - go build ./...
+  key_files: [go.mod, go.sum]
+  start: ./scripts/start-database
+
+verify: [go vet ./..., go test ./...]
+
 limits:
   run_usd: 5
   day_usd: 50

@@ -58,13 +58,15 @@ func (r *Repo) read(file yamlfile.Value) {
 		"commits":         func(v yamlfile.Value) { v.Fields(fields{"sign_off": flag(&r.SignOff)}) },
 		"park_after":      duration(&r.ParkAfter),
 		"limits":          r.Limits.read,
+		"environment":     r.Environment.read,
+		"verify":          r.readVerify,
 		"aliases":         func(v yamlfile.Value) { v.Pairs(r.readAlias) },
 		"permissions": func(v yamlfile.Value) {
 			v.Fields(fields{"allow": listOf(&r.Permissions.Allow, readRule), "deny": listOf(&r.Permissions.Deny, readRule)})
 		},
 		"triggers": func(v yamlfile.Value) {
 			listOf(&r.Triggers, readTrigger)(v)
-			v.Require(len(r.Triggers) <= maxTriggers, fmt.Sprintf("has more than %d entries", maxTriggers))
+			requireAtMost(v, len(r.Triggers), maxTriggers)
 		},
 		"schedules": func(v yamlfile.Value) { v.Each(r.readSchedule) },
 	})

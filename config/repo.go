@@ -34,6 +34,8 @@ type Repo struct {
 	SignOff        bool // commits.sign_off
 	ParkAfter      time.Duration
 	Limits         Limits
+	Environment    Environment
+	Verify         []string // commands that a patch must pass
 	Aliases        map[string]Alias
 	Permissions    Permissions
 	Triggers       []Trigger

@@ -43,6 +43,11 @@ func TestExample(t *testing.T) {
 	want.Aliases["lint"] = config.Alias{Workbench: "acme/code-review", Task: "Check the formatting.", Deliver: config.DeliverNone}
 	want.Model, want.Effort = "anthropic/claude-sonnet-5-5", "high"
 	want.Aliases["quick"] = config.Alias{Workbench: "fix", Model: "anthropic/claude-haiku-4-5", Effort: "low"}
+	want.Environment = config.Environment{
+		Image: config.Image{Reference: "example.com/team/dev:3"}, Vars: map[string]string{"GOFLAGS": "-mod=readonly", "CGO_ENABLED": "0"},
+		Secrets: []string{"NPM_TOKEN"}, Setup: "go mod download\ngo build ./...", KeyFiles: []string{"go.mod", "go.sum"}, Start: "./scripts/start-database",
+	}
+	want.Verify = []string{"go vet ./...", "go test ./..."}
 	want.Permissions = config.Permissions{
 		Allow: []config.Rule{{Action: "network", Resource: "*.example.com"}, {Action: "bash", Resource: "go test *"}},
 		Deny:  []config.Rule{{Action: "network", Resource: "paste.example.com"}},
@@ -119,6 +124,10 @@ var mistakes = map[string]string{
 	"model: sonnet":                                      "line 1: model must be lab/model",
 	"aliases: {a: {workbench: fix, effort: 3}}":          "aliases.a.effort must be one of",
 	"aliases: {a: {workbench: fix, model: a/b c}}":       "aliases.a.model must be lab/model",
+	"environment: {image: --privileged}":                 "environment.image must be an image's name",
+	"environment: {secrets: [A]}":                        "environment.secrets needs setup",
+	"environment: {vars: {1A: x}}":                       "is not a variable's name",
+	"verify: {test: make}":                               "verify must be a single value",
 	"limits: 5":                                          "limits must be a map",
 	"park_after: 15":                                     "with its unit",
 	"- who":                                              "the file must be a map",

@@ -60,22 +60,28 @@ type Hosted struct {
 
 // Engine is the embedded platform.
 type Engine struct {
-	Org          string             `env:"WBBOT_ORG" envDefault:"local"`
-	LocalRepos   map[string]string  `env:"WBBOT_LOCAL_REPOS" envKeyValSeparator:"="`
-	Submodules   Submodules         `env:"WBBOT_SUBMODULES"`
-	Runtime      string             `env:"WBBOT_RUNTIME" envDefault:"sandbox"`
-	SandboxPaths []string           `env:"WBBOT_SANDBOX_PATHS"`
-	SandboxHosts []string           `env:"WBBOT_SANDBOX_HOSTS"`
-	Slots        int                `env:"WBBOT_SLOTS"`
-	Model        string             `env:"WBBOT_MODEL"`
-	Effort       workbenches.Effort `env:"WBBOT_EFFORT"`
-	Prices       Prices             `env:"WBBOT_PRICES"`
-	Anthropic    Connection         `envPrefix:"ANTHROPIC_"`
-	OpenRouter   Connection         `envPrefix:"OPENROUTER_"`
-	OpenAI       Connection         `envPrefix:"OPENAI_"`
+	Org             string             `env:"WBBOT_ORG" envDefault:"local"`
+	LocalRepos      map[string]string  `env:"WBBOT_LOCAL_REPOS" envKeyValSeparator:"="`
+	Submodules      Submodules         `env:"WBBOT_SUBMODULES"`
+	Runtime         string             `env:"WBBOT_RUNTIME" envDefault:"sandbox"`
+	ContainerEngine string             `env:"WBBOT_CONTAINER_ENGINE"` // empty for whichever works
+	CacheGB         float64            `env:"WBBOT_CACHE_GB" envDefault:"20"`
+	RepoSecrets     RepoSecrets        `env:"WBBOT_REPO_SECRETS"`
+	SandboxPaths    []string           `env:"WBBOT_SANDBOX_PATHS"`
+	SandboxHosts    []string           `env:"WBBOT_SANDBOX_HOSTS"`
+	Slots           int                `env:"WBBOT_SLOTS"`
+	Model           string             `env:"WBBOT_MODEL"`
+	Effort          workbenches.Effort `env:"WBBOT_EFFORT"`
+	Prices          Prices             `env:"WBBOT_PRICES"`
+	Anthropic       Connection         `envPrefix:"ANTHROPIC_"`
+	OpenRouter      Connection         `envPrefix:"OPENROUTER_"`
+	OpenAI          Connection         `envPrefix:"OPENAI_"`
 	// Secrets holds each WBBOT_SECRET_<NAME> by NAME.
 	Secrets map[string]string
 }
+
+// CacheBytes is WBBOT_CACHE_GB in bytes.
+func (e Engine) CacheBytes() int64 { return int64(e.CacheGB * 1e9) }
 
 // Connection is a model provider's key and address.
 type Connection struct {

@@ -34,13 +34,14 @@ func isRepositoryGlob(glob string) bool {
 	return fullName.MatchString(strings.ReplaceAll(glob, "*", "x"))
 }
 
+func matchesRepository(glob, name string) bool {
+	matched, _ := path.Match(glob, strings.ToLower(name)) // the glob has been checked
+	return matched
+}
+
 // Allows reports whether the runs of a repository may read a submodule.
 func (s Submodules) Allows(repository, submodule string) bool {
-	matches := func(glob, name string) bool {
-		matched, _ := path.Match(glob, strings.ToLower(name)) // the glob has been checked
-		return matched
-	}
 	return slices.ContainsFunc(s, func(rule submoduleRule) bool {
-		return matches(rule.repositories, repository) && matches(rule.submodules, submodule)
+		return matchesRepository(rule.repositories, repository) && matchesRepository(rule.submodules, submodule)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"wbbot/internal/engine/models"
 	"wbbot/internal/engine/repos"
 	"wbbot/internal/github/ghapp"
+	"wbbot/internal/github/repoconfig"
 	"wbbot/internal/store"
 	"wbbot/internal/store/steps"
 	"wbbot/internal/workbenches"
@@ -61,9 +62,15 @@ func openPlatform(ctx context.Context, s config.Settings, shared services) (p pl
 		return p, err
 	}
 	context.AfterFunc(ctx, func() { _ = bucket.Close() })
+	configs, err := repoconfig.Open(ctx, shared.db)
+	if err != nil {
+		return p, err
+	}
 	process, options := shared.process, engineOptions(s)
 	options.DB, options.Steps, options.Bucket, options.Logger = shared.db, shared.steps, bucket, process.Log
-	options.Repositories = repos.Repositories{Local: s.Engine.LocalRepos, GitHub: shared.github, Now: time.Now, AllowsSubmodule: s.Engine.Submodules.Allows}
+	options.Repositories = repos.Repositories{
+		Local: s.Engine.LocalRepos, GitHub: shared.github, Configs: configs, Now: time.Now, AllowsSubmodule: s.Engine.Submodules.Allows,
+	}
 	options.Sandboxed = machine.Runtime.Traits().Sandboxed
 	e, err := engine.New(ctx, options)
 	if err != nil {
@@ -109,7 +116,7 @@ func engineOptions(s config.Settings) engine.Options {
 		prices[model] = models.Price(price)
 	}
 	return engine.Options{
-		Org: s.Engine.Org, Bundled: fixtures.Workbenches(), PublicURL: s.PublicURL, Secrets: s.Engine.Secrets,
+		Org: s.Engine.Org, Bundled: fixtures.Workbenches(), PublicURL: s.PublicURL, Secrets: s.Engine.Secrets, GrantsSecret: s.Engine.RepoSecrets.Grants,
 		Model: s.Engine.Model, Effort: s.Engine.Effort, Prices: prices, MaxRunUSD: s.MaxRunUSD, MaxDayUSD: s.MaxDayUSD,
 		Connections: models.Connections{
 			workerapi.Anthropic: connection(s.Engine.Anthropic), workerapi.OpenRouter: connection(s.Engine.OpenRouter), workerapi.OpenAI: connection(s.Engine.OpenAI),
@@ -127,6 +134,6 @@ func workerConfig(s config.Settings) (worker.Config, error) {
 	return worker.Config{
 		Dir: filepath.Join(s.DataDir, "engine"), Slots: s.Engine.Slots, Drain: s.Drain, Runtime: runtimes[s.Engine.Runtime],
 		PrivatePaths: s.PrivatePaths(), AgentPath: os.Getenv("PATH"), Hosts: s.Engine.SandboxHosts,
-		Containers: worker.ContainerConfig{Executable: executable},
+		CacheBytes: s.Engine.CacheBytes(), Containers: worker.ContainerConfig{Engine: s.Engine.ContainerEngine, Executable: executable},
 	}, err
 }

@@ -37,12 +37,16 @@ import (
 	"wbbot/internal/store"
 	"wbbot/internal/store/steps"
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workerapi"
 )
 
 // Repositories is the engine's only way to a repository's host. Package repos has the one for GitHub.
 type Repositories interface {
 	// Source says where to fetch owner/name from. Its error is shown as the run's failure.
 	Source(ctx context.Context, fullName string) (gitproxy.Source, error)
+	// Environment reads what the config of owner/name asks for its runs. A [*workbenches.APIError] refuses the run.
+	// After any other error, the caller is told to try again.
+	Environment(ctx context.Context, fullName string) (workerapi.Environment, error)
 	publish.Pusher
 }
 
@@ -58,7 +62,9 @@ type Options struct {
 	Bundled   fs.FS  // laid out as ORG/NAME/workbench.yml
 	PublicURL string
 	Sandboxed bool              // whether the catalogue says that runs are
-	Secrets   map[string]string // by the name in a manifest's env
+	Secrets   map[string]string // by the name in a manifest's env or an environment's secrets
+	// GrantsSecret reports whether a repository's environment may ask for a secret. If it is nil, none may.
+	GrantsSecret func(repository, secret string) bool
 
 	Connections          models.Connections
 	Model                string // of the bundled agents
@@ -66,6 +72,10 @@ type Options struct {
 	Prices               models.Prices
 	ModelPatience        time.Duration // how long a provider may fail; by default [models.DefaultPatience]
 	MaxRunUSD, MaxDayUSD float64
+}
+
+func (o Options) planner() dispatch.Planner {
+	return dispatch.Planner{Connections: o.Connections, Model: o.Model, Effort: o.Effort, Secrets: o.Secrets, GrantsSecret: o.GrantsSecret}
 }
 
 // Engine serves the public API and the workers' API.
@@ -93,14 +103,14 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 	blobs := outcomes.NewStore(o.Bucket)
 	publisher := &publish.Publisher{Steps: o.Steps, Ledger: runs, Outcomes: blobs, Pusher: o.Repositories, Logger: o.Logger}
 	e := &Engine{stopped: make(chan struct{}), dispatcher: &dispatch.Dispatcher{
-		Planner: dispatch.Planner{Connections: o.Connections, Model: o.Model, Effort: o.Effort, Secrets: o.Secrets},
-		Prices:  o.Prices, ModelPatience: o.ModelPatience,
+		Planner: o.planner(), Prices: o.Prices, ModelPatience: o.ModelPatience,
 		Key: rand.Text(), Ceilings: dispatch.Ceilings{RunUSD: o.MaxRunUSD, DayUSD: o.MaxDayUSD},
 		Ledger: runs, Registry: catalog, Outcomes: blobs, Publisher: publisher, Source: o.Repositories.Source, Logger: o.Logger,
 	}}
 	e.api = &api.Server{
 		Org: o.Org, PublicURL: strings.TrimRight(o.PublicURL, "/"), Sandboxed: o.Sandboxed,
-		Keys: keyStore, Registry: catalog, Ledger: runs, Outcomes: blobs, Check: e.dispatcher.Check, Stopped: e.stopped, Logger: o.Logger,
+		Keys: keyStore, Registry: catalog, Ledger: runs, Outcomes: blobs,
+		Environment: o.Repositories.Environment, Check: e.dispatcher.Check, Stopped: e.stopped, Logger: o.Logger,
 	}
 	if e.serverKey, err = keyStore.CreateForServer(ctx); err != nil {
 		return nil, fmt.Errorf("create the server's key: %w", err)

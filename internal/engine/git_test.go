@@ -16,14 +16,16 @@ import (
 	"wbbot/internal/engine/gitproxy"
 	"wbbot/internal/engine/publish"
 	wb "wbbot/internal/workbenches"
+	"wbbot/internal/workerapi"
 )
 
 // repositories hands out folders and records what is published.
 type repositories struct {
-	mu        sync.Mutex
-	sources   map[string]gitproxy.Source
-	published []publish.Change
-	refusal   error
+	mu           sync.Mutex
+	sources      map[string]gitproxy.Source
+	environments map[string]workerapi.Environment
+	published    []publish.Change
+	refusal      error
 }
 
 func (r *repositories) Source(_ context.Context, name string) (gitproxy.Source, error) {
@@ -34,6 +36,16 @@ func (r *repositories) Source(_ context.Context, name string) (gitproxy.Source, 
 		return source, fmt.Errorf("%s is not known here", name)
 	}
 	return source, nil
+}
+
+func (r *repositories) Environment(_ context.Context, name string) (workerapi.Environment, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	environment := r.environments[name]
+	if environment.Owner == "" {
+		environment.Owner = "test-" + strings.ReplaceAll(name, "/", "-")
+	}
+	return environment, nil
 }
 
 func (r *repositories) Push(_ context.Context, change publish.Change, _ publish.Progress) (wb.PullRequest, error) {
@@ -67,14 +79,23 @@ func (r *repositories) publications() []publish.Change {
 type repository struct {
 	t         testing.TB
 	name, dir string
+	repos     *repositories
 }
 
 // repository makes one with a commit of files, given as paths and contents in turn.
 func (w *world) repository(name string, files ...string) *repository {
-	r := &repository{w, name, w.TempDir()}
+	r := &repository{w, name, w.TempDir(), w.repos}
 	r.sh("git init -q -b main")
 	r.commit(files...)
 	w.repos.offer(name, gitproxy.Source{URL: r.dir})
+	return r
+}
+
+// configure stands for a config on the default branch, for the runs that start from now on. The Owner may be left out.
+func (r *repository) configure(environment workerapi.Environment) *repository {
+	r.repos.mu.Lock()
+	defer r.repos.mu.Unlock()
+	r.repos.environments[r.name] = environment
 	return r
 }
 

@@ -59,7 +59,7 @@ func TestRunThatCannotWorkIsRefusedWithTheFix(t *testing.T) {
 	s := newServer(t)
 	const local = "runner: script\nruntimes: {local: {}}\n"
 	for i, c := range [][2]string{
-		{"runner: script\nruntimes: {docker: {image: debian}}", "runs no images"},
+		{"runner: script\nruntimes: {docker: {image: debian}}", "there is no container engine"},
 		{"runner: pi\nmodel: {id: lab/model}\nruntimes: {local: {}}", "no pi runner"},
 		{local + "env: {ABSENT: {}}", "set WBBOT_SECRET_ABSENT"},
 		{local + "tools: [no-such-program]", "no-such-program"},

@@ -19,6 +19,7 @@ import (
 
 	"gocloud.dev/blob/fileblob"
 
+	"wbbot/config"
 	"wbbot/fixtures"
 	"wbbot/internal/engine"
 	"wbbot/internal/engine/gitproxy"
@@ -52,7 +53,8 @@ func newWorld(t *testing.T, database string) *world {
 	if err := sandboxFault(); err != nil {
 		testenv.Missing(t, err.Error())
 	}
-	return &world{TB: t, database: database, dir: t.TempDir(), repos: &repositories{sources: map[string]gitproxy.Source{}}}
+	repos := &repositories{sources: map[string]gitproxy.Source{}, environments: map[string]workerapi.Environment{}}
+	return &world{TB: t, database: database, dir: t.TempDir(), repos: repos}
 }
 
 func onBothDatabases(t *testing.T, test func(*world)) {
@@ -69,6 +71,15 @@ func newServer(t *testing.T, adjust ...func(*setup)) *server {
 func onHost(o *setup)    { o.onHost = true }
 func longDrain(o *setup) { o.Drain = time.Hour }
 func oneSlot(o *setup)   { o.Slots = 1 }
+
+// granting sets WBBOT_REPO_SECRETS, such as "TOKEN=acme/*". The secret TOKEN has a value unless a test removes it.
+func granting(grants string) func(*setup) {
+	var parsed config.RepoSecrets
+	if err := parsed.UnmarshalText([]byte(grants)); err != nil {
+		panic(err)
+	}
+	return func(o *setup) { o.GrantsSecret = parsed.Grants }
+}
 
 // server is one engine behind HTTP, and a client of it.
 type server struct {

@@ -15,6 +15,7 @@ import (
 	"wbbot/internal/engine/outcomes"
 	"wbbot/internal/engine/registry"
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workerapi"
 )
 
 // Server is the API.
@@ -26,6 +27,8 @@ type Server struct {
 	Registry  *registry.Registry
 	Ledger    *ledger.Ledger
 	Outcomes  *outcomes.Store
+	// Environment reads what a repository's config asks for its runs.
+	Environment func(ctx context.Context, fullName string) (workerapi.Environment, error)
 	// Check refuses an order that no worker could do.
 	Check   func(ctx context.Context, order ledger.Order) error
 	Stopped <-chan struct{} // ends the WebSockets

@@ -58,8 +58,11 @@ func (s *Server) search(c call) error {
 
 func (s *Server) listing(v registry.Version) workbenches.Listing {
 	runtime := v.Runtimes[0]
-	if slices.Contains(v.Runtimes, manifest.RuntimeLocal) {
-		runtime = manifest.RuntimeLocal
+	for _, offered := range []string{manifest.RuntimeLocal, manifest.RuntimeDocker} {
+		if slices.Contains(v.Runtimes, offered) {
+			runtime = offered
+			break
+		}
 	}
 	return workbenches.Listing{
 		Slug: v.Slug, Name: v.Name, Summary: v.Description, Visibility: visibility(v),
@@ -69,7 +72,7 @@ func (s *Server) listing(v registry.Version) workbenches.Listing {
 			ID: v.ID, Version: v.Number, Digest: v.Digest, SourceCommit: v.Digest, ArtifactURL: s.PublicURL + "/v1/artifacts/" + v.ID,
 		},
 		WorkbenchID: v.WorkbenchID, Runtimes: v.Runtimes,
-		Sandboxed: new(s.Sandboxed && runtime == manifest.RuntimeLocal),
+		Sandboxed: new(s.Sandboxed && runtime == manifest.RuntimeLocal || runtime == manifest.RuntimeDocker),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"wbbot/internal/engine/ledger"
 	"wbbot/internal/engine/registry"
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workerapi"
 )
 
 const maxKeyCharacters = 200
@@ -130,6 +131,9 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 	if order.BaseBranch != "" && order.Workspace.Repository == "" {
 		return ledger.Run{}, invalid("base_branch needs a workspace")
 	}
+	if order.Environment, err = s.environment(c, order.Workspace.Repository); err != nil {
+		return ledger.Run{}, err
+	}
 	if err := s.Check(ctx, order); err != nil {
 		return ledger.Run{}, err
 	}
@@ -146,6 +150,20 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 		}
 	}
 	return s.Ledger.Create(ctx, order)
+}
+
+// environment is read for every run, the next of a session too. If it cannot be read just now, the caller is
+// told to try again: to go ahead without it would leave the run's patch unchecked.
+func (s *Server) environment(c call, repository string) (workerapi.Environment, error) {
+	if repository == "" {
+		return workerapi.Environment{}, nil
+	}
+	environment, err := s.Environment(c.Context(), repository)
+	if err != nil && !workbenches.IsRefusal(err) {
+		s.logFault(c, err)
+		err = refuse(http.StatusServiceUnavailable, "unavailable", "the config of %s cannot be read just now; try again", repository)
+	}
+	return environment, err
 }
 
 func (s *Server) version(ctx context.Context, wanted workbenches.Selector) (registry.Version, error) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"wbbot/internal/engine/ledger"
-	"wbbot/internal/engine/models"
 	"wbbot/internal/workbenches"
 	"wbbot/internal/workbenches/manifest"
 	"wbbot/internal/workerapi"
@@ -34,7 +33,7 @@ func cannotRun(reason error) *workbenches.APIError {
 // runPlan is how a machine would do a run.
 type runPlan struct {
 	machine workerapi.Machine
-	route   models.Route
+	Plan
 }
 
 // plan plans a run for one worker or, if worker is empty, for the first that can do it. If none can, the error is a refusal.
@@ -53,9 +52,9 @@ func (d *Dispatcher) plan(ctx context.Context, worker string, order ledger.Order
 	}
 	refusal := errNoMachine
 	for i, machine := range machines {
-		route, err := d.Plan(machine, wanted, order)
+		plan, err := d.Plan(machine, wanted, order)
 		if err == nil {
-			return runPlan{machine, route}, nil
+			return runPlan{machine, plan}, nil
 		}
 		if i == 0 {
 			refusal = cannotRun(err)
@@ -118,7 +117,11 @@ func (d *Dispatcher) assign(ctx context.Context, next ledger.Candidate, worker s
 	c := d.claimedRun(a.Claim)
 	run, state, err := c.lease.Read(ctx)
 	if err == nil && !a.Interrupted {
-		a.Model, err = c.admit(ctx, run, state)
+		var plan Plan
+		plan, err = c.admit(ctx, run, state)
+		route := plan.Route
+		a.Model = workerapi.Model{Provider: route.Provider, ID: route.Model, Name: route.Name, Effort: cmp.Or(run.Order.Effort, d.Effort)}
+		a.Image = plan.Image
 	}
 	if err != nil {
 		return nil, err
@@ -128,21 +131,21 @@ func (d *Dispatcher) assign(ctx context.Context, next ledger.Candidate, worker s
 	a.Repository, a.Ref, a.Branch = order.Workspace.Repository, order.Workspace.Ref, run.Branch()
 	a.Deadline = run.StartedAt.Add(time.Duration(order.MaxMinutes) * time.Minute)
 	a.DiffBase, a.BaseBranch, a.Merge, a.Continuation = order.DiffBase, order.BaseBranch, order.Merge, continuationOf(run)
+	a.Environment, a.SetupSecrets = order.Environment, d.setupSecretsFor(order)
 	a.History, err = c.lease.History(ctx)
 	return a, err
 }
 
-// admit chooses the model of a run that has just been claimed. If the worker cannot
+// admit plans a run that has just been claimed. If the worker cannot
 // do the run after all, it ends the run and fails with [workerapi.ErrLost].
-func (c *claimedRun) admit(ctx context.Context, run ledger.Run, state workbenches.State) (workerapi.Model, error) {
+func (c *claimedRun) admit(ctx context.Context, run ledger.Run, state workbenches.State) (Plan, error) {
 	ending := workerapi.Interrupted
 	plan, err := c.plan(ctx, run.Worker, run.Order)
 	switch refusal, refused := errors.AsType[*workbenches.APIError](err); {
 	case refused:
 		ending = workerapi.Ending{Status: workbenches.StatusFailed, Message: refusal.Message}
 	case err != nil || resumable(run, state, plan.machine.Sandboxed):
-		route := plan.route
-		return workerapi.Model{Provider: route.Provider, ID: route.Model, Name: route.Name, Effort: cmp.Or(run.Order.Effort, c.Effort)}, err
+		return plan.Plan, err
 	}
-	return workerapi.Model{}, cmp.Or(c.finish(ctx, workerapi.End{Ending: ending}), workerapi.ErrLost)
+	return Plan{}, cmp.Or(c.finish(ctx, workerapi.End{Ending: ending}), workerapi.ErrLost)
 }

@@ -47,11 +47,11 @@ func (c *claimedRun) modelProxy(ctx context.Context) (*models.Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	if plan.route.Name == "" {
+	if plan.Route.Name == "" {
 		return nil, refuse("the run has no model")
 	}
 	c.model.proxy = models.NewProxy(models.Config{
-		Route: plan.route, Prices: c.Prices, Account: account{c}, Logger: c.Logger.With("run", c.claim.RunID), Patience: c.ModelPatience,
+		Route: plan.Route, Prices: c.Prices, Account: account{c}, Logger: c.Logger.With("run", c.claim.RunID), Patience: c.ModelPatience,
 	})
 	return c.model.proxy, nil
 }

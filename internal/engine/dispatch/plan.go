@@ -15,38 +15,45 @@ import (
 	"wbbot/internal/workerapi"
 )
 
-// Planner decides whether a machine can do a run, and with which model. It does no I/O.
+// Planner decides whether a machine can do a run, with which model and in which image. It does no I/O.
 type Planner struct {
 	Connections models.Connections
 	Model       string             // of the bundled Workbenches; by default one that suits the connection
 	Effort      workbenches.Effort // for a run that names none
-	Secrets     map[string]string  // by the name in a manifest's env
+	Secrets     map[string]string  // by the name in a manifest's env or an environment's secrets
+	// GrantsSecret reports whether a repository's environment may ask for a secret. If it is nil, none may.
+	GrantsSecret func(repository, secret string) bool
 }
 
-// Plan returns the route to a run's model, which is zero for a runner that needs none.
-// Its error lists all that the machine or the server lacks, and what to do about each.
-func (p Planner) Plan(machine workerapi.Machine, wanted *manifest.Manifest, order ledger.Order) (route models.Route, err error) {
+// Plan is how a run is done.
+type Plan struct {
+	Route models.Route    // zero for a runner that needs no model
+	Image workerapi.Image // zero for the machine's own system
+}
+
+// Plan decides how a machine does a run. Its error lists all that the machine or the server lacks, and what to do about each.
+func (p Planner) Plan(machine workerapi.Machine, wanted *manifest.Manifest, order ledger.Order) (plan Plan, err error) {
 	if machine.Fault != "" {
-		return route, errors.New(machine.Fault)
-	}
-	if runtimes := wanted.RuntimeNames(); !slices.Contains(runtimes, manifest.RuntimeLocal) {
-		return route, fmt.Errorf("this Workbench declares only %s, and the embedded engine runs no images: "+
-			"add the local runtime to it, or use the hosted platform", strings.Join(runtimes, " and "))
+		return plan, errors.New(machine.Fault)
 	}
 	runner, known := machine.Runners[wanted.Runner]
 	if !known {
-		return route, fmt.Errorf("the embedded engine has no %s runner, only: %s", wanted.Runner, strings.Join(slices.Sorted(maps.Keys(machine.Runners)), ", "))
+		return plan, fmt.Errorf("the embedded engine has no %s runner, only: %s", wanted.Runner, strings.Join(slices.Sorted(maps.Keys(machine.Runners)), ", "))
 	}
-	var lacks []error
+	plan.Image, err = chooseImage(machine, wanted, order)
+	lacks := []error{err}
 	if len(runner.Providers) > 0 {
-		route, err = p.route(runner, wanted, order)
+		plan.Route, err = p.route(runner, wanted, order)
 		lacks = append(lacks, err, checkServers(wanted))
 	}
-	if runner.Fault != "" {
-		lacks = append(lacks, errors.New(runner.Fault))
+	if plan.Image == (workerapi.Image{}) { // what an image has, only the worker can tell
+		if runner.Fault != "" {
+			lacks = append(lacks, errors.New(runner.Fault))
+		}
+		lacks = append(lacks, checkPrograms(machine, wanted, order))
 	}
-	return route, errors.Join(append(lacks,
-		p.checkInputs(wanted), checkPrograms(machine, wanted, order), checkRequirements(machine, wanted.Requirements))...)
+	return plan, errors.Join(append(lacks, p.checkInputs(wanted),
+		p.CheckSetupSecrets(order.Workspace.Repository, order.Environment.Secrets), checkRequirements(machine, wanted.Requirements))...)
 }
 
 // route gives a bundled Workbench the run's or else the operator's choice of model, and any other its manifest's.
@@ -58,17 +65,6 @@ func (p Planner) route(runner workerapi.Runner, wanted *manifest.Manifest, order
 		return models.Route{}, fmt.Errorf("this Workbench names its own model, %s: only the bundled agents take another", wanted.Model.ID)
 	}
 	return p.Connections.Choose(*wanted.Model, runner.Providers, order.Connection)
-}
-
-// secretsFor returns the secrets that a run's Workbench lists, as far as they are set.
-func (p Planner) secretsFor(order ledger.Order) map[string]string {
-	granted := map[string]string{}
-	for _, name := range order.Version.Env {
-		if value := p.Secrets[name]; value != "" {
-			granted[name] = value
-		}
-	}
-	return granted
 }
 
 func checkServers(wanted *manifest.Manifest) error {

@@ -58,9 +58,9 @@ func TestPlan(t *testing.T) {
 			if c.change != nil {
 				c.change(&machine, &order)
 			}
-			route, err := planner.Plan(machine, wanted, order)
-			if len(c.lacks) == 0 && (err != nil || route.Name != c.model) {
-				t.Errorf("got the model %q and %v", route.Name, err)
+			plan, err := planner.Plan(machine, wanted, order)
+			if len(c.lacks) == 0 && (err != nil || plan.Route.Name != c.model) {
+				t.Errorf("got the model %q and %v", plan.Route.Name, err)
 			}
 			for _, lack := range c.lacks {
 				if !strings.Contains(fmt.Sprint(err), lack) {

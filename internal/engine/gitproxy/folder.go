@@ -22,6 +22,16 @@ type folder struct {
 	git git
 }
 
+// trust lets git read a folder whoever owns it, since the operator named it.
+var trust = []string{"-c", "safe.directory=*"}
+
+func gitIn(dir string) git { return git{options: slices.Concat(trust, []string{"-C", dir})} }
+
+// InFolder runs git in a repository on the server's disk, and returns its output.
+func InFolder(ctx context.Context, dir string, args ...string) (string, error) {
+	return gitIn(dir).output(ctx, args...)
+}
+
 func openFolder(source Source) (backend, error) {
 	program, err := exec.LookPath("git")
 	if err != nil {
@@ -31,8 +41,7 @@ func openFolder(source Source) (backend, error) {
 	if _, absent := os.Stat(dir); err != nil || absent != nil {
 		return nil, errors.New("its folder cannot be read: check WBBOT_LOCAL_REPOS")
 	}
-	trust := []string{"-c", "safe.directory=*"} // the operator named the folder, whoever owns it
-	return folder{git: git{options: slices.Concat(trust, []string{"-C", dir})}, Handler: &cgi.Handler{
+	return folder{git: gitIn(dir), Handler: &cgi.Handler{
 		Path: program, Args: slices.Concat(trust, []string{"http-backend"}),
 		Env:    append([]string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}, noUserConfig...),
 		Logger: log.New(io.Discard, "", 0), Stderr: io.Discard,

@@ -35,6 +35,7 @@ type Order struct {
 	BaseBranch     string                `json:"base_branch,omitempty"`
 	Merge          string                `json:"merge,omitempty"`
 	Continuation   *Continuation         `json:"continuation,omitempty"` // nil for a session's first run
+	Environment    workerapi.Environment `json:"environment,omitzero"`   // as the repository's config had it then
 }
 
 // Progress is what has come of a run.

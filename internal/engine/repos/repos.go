@@ -1,4 +1,4 @@
-// Package repos is the engine's way to repositories: where to fetch one from, and how to push a change to it.
+// Package repos is the engine's way to repositories: where to fetch one from, what environment it asks for, and how to push a change to it.
 //
 // It holds the engine to the bot's rules: only accounts in WBBOT_OWNERS, only
 // branches under workbenches/, no protected paths, no fork's commits, no force.
@@ -14,13 +14,15 @@ import (
 	"wbbot/internal/engine/publish"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
+	"wbbot/internal/github/repoconfig"
 )
 
 // Repositories finds repositories on disk, through the App, or in public.
 type Repositories struct {
-	Local  map[string]string // folders, by lower-case owner/name
-	GitHub *ghapp.App
-	Now    func() time.Time
+	Local   map[string]string // folders, by lower-case owner/name
+	GitHub  *ghapp.App
+	Configs *repoconfig.Store
+	Now     func() time.Time
 	// AllowsSubmodule reports whether the runs of one repository may read another, which need not be public.
 	AllowsSubmodule func(repository, submodule string) bool
 }

@@ -22,6 +22,7 @@ type Value struct {
 	name string // the path of keys that leads here
 	node ast.Node
 	doc  *document
+	tag  string // such as !!str, if one came before the value
 }
 
 type document struct {
@@ -65,6 +66,7 @@ func Read(content []byte, read func(Value)) error {
 }
 
 func (v Value) child(name string, node ast.Node) Value {
+	var tag string
 	for {
 		switch wrapper := node.(type) {
 		case *ast.AnchorNode:
@@ -72,11 +74,11 @@ func (v Value) child(name string, node ast.Node) Value {
 		case *ast.AliasNode:
 			node = v.doc.targets[wrapper]
 		case *ast.TagNode:
-			node = wrapper.Value
+			node, tag = wrapper.Value, wrapper.Start.Value
 		case nil:
-			return Value{name, ast.Null(v.node.GetToken()), v.doc}
+			return Value{name, ast.Null(v.node.GetToken()), v.doc, tag}
 		default:
-			return Value{name, node, v.doc}
+			return Value{name, node, v.doc, tag}
 		}
 	}
 }
@@ -119,6 +121,20 @@ func (v Value) Text() string {
 		return ""
 	}
 }
+
+// Verbatim is [Value.Text] for a command or the like. It refuses what YAML would take for its own syntax:
+// "! grep x" would lose its "!", and mean the opposite.
+func (v Value) Verbatim() string {
+	if v.IsMap() {
+		v.Fail(`must be a single value; one that has ": " in it, or starts with {, needs quotes`)
+		return ""
+	}
+	v.Require(v.tag == "" || strings.HasPrefix(v.tag, "!!"), "starts with !, and so needs quotes")
+	return v.Text()
+}
+
+// IsMap reports whether the value is a map of keys and values.
+func (v Value) IsMap() bool { return v.node.Type() == ast.MappingType }
 
 // Each reads a list. A single value counts as a list of one.
 func (v Value) Each(read func(Value)) {
