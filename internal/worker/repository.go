@@ -63,7 +63,11 @@ func (e *execution) checkOut(ctx context.Context, host runner.Host, withheld []s
 	if wanted.Earlier, err = e.earlierWork(ctx); err != nil {
 		return remote, made, fmt.Errorf("%w: %w", checkout.ErrEarlier, err)
 	}
-	made, err = e.worker.mirrors.Checkout(ctx, e.box, remote, wanted)
+	source, err := e.worker.mirrors.Open(ctx, remote, wanted, e.hold)
+	if err != nil {
+		return remote, made, err
+	}
+	made, err = source.Checkout(ctx, e.box, wanted)
 	for i, warning := range made.Warnings {
 		made.Warnings[i].Message = e.worker.home.hidePaths(e.Claim.RunID).Replace(warning.Message)
 	}

@@ -42,6 +42,7 @@ type Wanted struct {
 	Merge      string   // a commit whose merge is begun
 	Earlier    Earlier  // excludes Merge
 	Withheld   []string // names at the top that are left out, without counting as deleted
+	Base       string   // the commit whose base the workspace already holds, if any; see [Source.WriteBase]
 }
 
 // Checkout is a checkout that is ready for its run.
@@ -52,14 +53,16 @@ type Checkout struct {
 	BaseBranch string   // one of them, if the run has one
 	Merging    string   // the commit whose merge is in progress
 	Warnings   []workbenches.Warning
+	Index      []git.Entry // with the earlier work or the merge
+
+	top repository
 }
 
 // builder makes one checkout.
 type builder struct {
 	Checkout
-	mirrors   *Mirrors
+	source    Source
 	box       *runtime.Box
-	top       repository
 	start     Start
 	allowance *allowance
 	unfilled  []string // a warning for each submodule that stays empty
@@ -69,26 +72,19 @@ type builder struct {
 // repository is the checkout itself, or a submodule in it.
 type repository struct {
 	worktree
-	folder string // from the top of the workspace
 	remote workerapi.Remote
 	mirror mirror
 }
 
 // Checkout fills a box's workspace with a commit and its history.
-func (m *Mirrors) Checkout(ctx context.Context, box *runtime.Box, remote workerapi.Remote, wanted Wanted) (Checkout, error) {
-	var h history
-	err := m.use(ctx, remote, func(dir mirror) (err error) {
-		branches := []string{wanted.BaseBranch, strings.TrimPrefix(wanted.Ref, branchPrefix), strings.TrimPrefix(wanted.SessionRef, branchPrefix)}
-		h, err = dir.fetchHistory(ctx, remote, cmp.Or(wanted.Commit, wanted.Ref, "HEAD"), branches, wanted.otherCommits())
-		return err
-	})
-	if err != nil {
-		return Checkout{}, err
-	}
+func (s Source) Checkout(ctx context.Context, box *runtime.Box, wanted Wanted) (Checkout, error) {
+	h := s.history
 	b := &builder{
-		Checkout: Checkout{Commit: h.commit, DefaultTip: h.defaultTip, Branches: h.branches},
-		mirrors:  m, box: box, top: repository{worktree: worktree(box.Outside(runtime.Workspace)), remote: remote, mirror: h.commit.mirror},
-		start: Start{Upstream: upstream(h, wanted), Withheld: wanted.Withheld},
+		Checkout: Checkout{
+			Commit: h.commit, DefaultTip: h.defaultTip, Branches: h.branches,
+			top: repository{worktree: worktree{box: box}, remote: s.remote, mirror: h.commit.mirror},
+		},
+		source: s, box: box, start: Start{Upstream: upstream(h, wanted), Withheld: wanted.Withheld},
 	}
 	if h.refs[originPrefix+wanted.BaseBranch] != "" {
 		b.BaseBranch = wanted.BaseBranch
@@ -98,7 +94,7 @@ func (m *Mirrors) Checkout(ctx context.Context, box *runtime.Box, remote workera
 	if h.tagsFault != nil {
 		b.warn("The checkout has no tags: %v", h.tagsFault)
 	}
-	err = b.build(ctx, h, wanted)
+	err := b.build(ctx, h, wanted)
 	return b.Checkout, err
 }
 
@@ -133,35 +129,46 @@ func (b *builder) build(ctx context.Context, h history, wanted Wanted) error {
 		writeFile(filepath.Join(b.box.Outside(runtime.Home), ".gitconfig"), identity),
 	)
 	if err == nil {
-		err = b.top.create(ctx, h, b.box.Outside(Objects), "-b", wanted.Branch)
-	}
-	if err != nil {
-		return err
-	}
-	if wanted.Merge != "" {
-		err = b.beginMerge(ctx, h, wanted)
-	} else {
-		err = b.restore(ctx, wanted.Earlier)
-	}
-	if err != nil {
-		return err
-	}
-	entries, err := b.top.git().Index(ctx)
-	if err == nil {
-		err = b.top.settle(ctx, entries)
+		err = b.checkOut(ctx, h, wanted)
 	}
 	if err == nil {
-		err = b.withhold(ctx, entries)
+		b.Index, err = b.top.git().Index(ctx)
 	}
 	if err == nil {
-		b.allowance = b.mirrors.Limits.begin()
-		err = b.complete(ctx, b.top, entries)
+		err = b.top.settle(ctx, b.Index)
+	}
+	if err == nil {
+		err = b.withhold(ctx, b.Index)
+	}
+	if err == nil {
+		b.allowance = b.source.mirrors.Limits.begin()
+		err = b.complete(ctx, b.top, b.Index)
 	}
 	if err != nil {
 		return err
 	}
 	b.warnOfUnfilled()
 	return errors.Join(b.pinObjects(), b.saveStart())
+}
+
+// checkOut writes the commit's files, and then those of a merge or of earlier work.
+func (b *builder) checkOut(ctx context.Context, h history, wanted Wanted) error {
+	err := b.top.create(ctx, h, string(Objects))
+	switch {
+	case err != nil:
+	case wanted.Base != "":
+		err = b.top.moveFrom(ctx, wanted.Base, h.commit.ID, wanted.Branch)
+	default:
+		err = b.top.git().Run(ctx, "checkout", "--quiet", "-b", wanted.Branch, h.commit.ID)
+	}
+	switch {
+	case err != nil:
+		return err
+	case wanted.Merge != "":
+		return b.beginMerge(ctx, h, wanted)
+	default:
+		return b.restore(ctx, wanted.Earlier)
+	}
 }
 
 // complete adds what a repository's commit only refers to.

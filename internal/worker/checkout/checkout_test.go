@@ -63,7 +63,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	origin := checkouttest.NewOrigin(t, "git checkout -q -b unrelated; save other; git checkout -q --orphan main; save")
 	try := func(wanted checkout.Wanted) error {
 		wanted.Branch = "work"
-		_, err := origin.Mirrors.Checkout(t.Context(), checkouttest.NewBox(t), origin.Remote, wanted)
+		_, err := origin.TryCheckout(checkouttest.NewBox(t), wanted)
 		return err
 	}
 	contains(t, try(checkout.Wanted{BaseBranch: "unrelated", Merge: origin.Sh("git rev-parse unrelated")}), "merge unrelated into it", "unrelated histories")

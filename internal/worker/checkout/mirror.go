@@ -46,9 +46,13 @@ func (m *Mirrors) Fetch(ctx context.Context, remote workerapi.Remote, ref string
 	return commit, err
 }
 
+func (m *Mirrors) of(remote workerapi.Remote) mirror {
+	return mirror(filepath.Join(m.dir, remote.CacheKey+".git"))
+}
+
 // use calls work with a remote's mirror, which exists and which nobody else is changing.
 func (m *Mirrors) use(ctx context.Context, remote workerapi.Remote, work func(mirror) error) error {
-	dir := mirror(filepath.Join(m.dir, remote.CacheKey+".git"))
+	dir := m.of(remote)
 	release, err := m.lock(ctx, dir)
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"wbbot/internal/worker/cache"
 )
 
 // unusedFor is far longer than a run can last, so no run still borrows a pruned mirror's objects.
@@ -47,4 +49,25 @@ func removeIfUnused(path string) error {
 	default:
 		return os.RemoveAll(path)
 	}
+}
+
+func (m mirror) item() string { return "mirror " + filepath.Base(string(m)) }
+
+// Items lists the mirrors, for the bound on the worker's cache.
+func (m *Mirrors) Items(context.Context) (items []cache.Item, err error) {
+	entries, _ := os.ReadDir(m.dir) // absent until the first fetch
+	for _, entry := range entries {
+		dir := mirror(filepath.Join(m.dir, entry.Name()))
+		if info, err := entry.Info(); err == nil {
+			items = append(items, cache.Item{Name: dir.item(), Bytes: folderSize(dir.path()), Used: info.ModTime(), Remove: func(ctx context.Context) error {
+				release, err := m.lock(ctx, dir)
+				if err != nil {
+					return err
+				}
+				defer release()
+				return os.RemoveAll(dir.path())
+			}})
+		}
+	}
+	return items, nil
 }

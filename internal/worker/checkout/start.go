@@ -62,7 +62,7 @@ func (b *builder) saveStart() error {
 	b.start.Merging = b.Merging
 	encoded, err := json.Marshal(b.start)
 	return errors.Join(err,
-		writeFile(filepath.Join(private, startFile), string(encoded)), borrow(private, b.box.Outside(Objects)),
+		writeFile(filepath.Join(private, startFile), string(encoded)), borrow(private, string(PrivateGit), string(Objects)),
 		b.top.copyIndex(filepath.Join(private, "index")),
 	)
 }

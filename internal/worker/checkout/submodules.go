@@ -41,7 +41,7 @@ func (b *builder) fillSubmodules(ctx context.Context, parent repository, entries
 	fetching.SetLimit(fetchesAtOnce)
 	for i, entry := range entries {
 		s := &all[i]
-		s.folder, s.worktree = path.Join(parent.folder, entry.Path), worktree(parent.path(entry.Path))
+		s.worktree = worktree{b.box, path.Join(parent.folder, entry.Path)}
 		if b.allowance.submodules++; b.allowance.submodules > b.allowance.Submodules {
 			s.err = fmt.Errorf("a checkout gets at most %d", b.allowance.Submodules)
 			continue
@@ -69,7 +69,7 @@ func (b *builder) fetchSubmodule(ctx context.Context, parent workerapi.Remote, e
 	if s.remote, err = parent.Submodule(ctx, entry.Path); err != nil {
 		return err
 	}
-	return b.mirrors.use(ctx, s.remote, func(dir mirror) error {
+	return b.source.use(ctx, s.remote, func(dir mirror) error {
 		s.mirror = dir
 		err := b.allowance.meter(ctx, dir.path("objects"), func(ctx context.Context) (err error) {
 			s.history, err = dir.fetchHistory(ctx, s.remote, entry.ID, nil, nil)
@@ -124,9 +124,7 @@ func (b *builder) fillSubmodule(ctx context.Context, s fetchedSubmodule) error {
 func (b *builder) checkRoom(ctx context.Context, s fetchedSubmodule) error {
 	ctx, cancel := b.allowance.bound(ctx)
 	defer cancel()
-	top, _ := filepath.EvalSymlinks(b.top.path())
-	resolved, _ := filepath.EvalSymlinks(s.path())
-	if inside, err := os.ReadDir(s.path()); err != nil || len(inside) > 0 || resolved != filepath.Join(top, s.folder) {
+	if !b.top.isEmptyFolder(s.folder) {
 		return errors.New("something else is in its place")
 	}
 	listing, err := s.mirror.git().List(ctx, "ls-tree", "-r", "-l", "-z", s.history.commit.ID)
@@ -143,8 +141,22 @@ func (b *builder) checkRoom(ctx context.Context, s fetchedSubmodule) error {
 	return b.allowance.spend(total)
 }
 
+// isEmptyFolder is false for one that is reached through a link.
+func (w worktree) isEmptyFolder(name string) bool {
+	for above := name; above != "."; above = path.Dir(above) {
+		if info, err := os.Lstat(w.path(above)); err != nil || !info.IsDir() {
+			return false
+		}
+	}
+	inside, err := os.ReadDir(w.path(name))
+	return err == nil && len(inside) == 0
+}
+
 func (b *builder) checkOutSubmodule(ctx context.Context, s fetchedSubmodule) (entries []git.Entry, err error) {
-	if err := s.create(ctx, s.history, filepath.Join(b.box.Outside(Borrowed), s.objects), "--detach"); err != nil {
+	if err := s.create(ctx, s.history, path.Join(string(Borrowed), s.objects)); err != nil {
+		return nil, err
+	}
+	if err := s.git().Run(ctx, "checkout", "--quiet", "--detach", s.history.commit.ID); err != nil {
 		return nil, err
 	}
 	if entries, err = s.git().Index(ctx); err != nil {

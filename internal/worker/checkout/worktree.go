@@ -11,26 +11,33 @@ import (
 	"time"
 
 	"wbbot/internal/worker/git"
+	"wbbot/internal/worker/runtime"
 )
 
-// worktree is the folder, on the host, of a repository that no run has had yet.
-type worktree string
+// worktree is the folder of a repository that no run has had yet.
+type worktree struct {
+	box    *runtime.Box
+	folder string // from the top of the workspace
+}
 
 func (w worktree) path(names ...string) string {
-	return filepath.Join(string(w), filepath.Join(names...))
+	return filepath.Join(w.box.Outside(runtime.Workspace), w.folder, filepath.Join(names...))
 }
-func (w worktree) git() git.Git { return git.OnHost().With("-C", w.path()) }
+func (w worktree) git() git.Git { return git.Beside(w.box).With("-C", w.path()) }
 
 // originConfig has no URL, since a run cannot fetch. The refspec lets `git switch main` find origin/main.
 const originConfig = "[remote \"origin\"]\n\tfetch = +" + branchPrefix + "*:" + originPrefix + "*\n"
 
-// create makes a repository that borrows a folder of objects, and checks a history's commit out with the given options.
-func (w worktree) create(ctx context.Context, h history, objects string, options ...string) error {
-	if err := git.OnHost().Run(ctx, "init", "--quiet", "--template=", w.path()); err != nil {
+// statConfig has git trust the index although a sandbox shows the files with another owner, or through an overlay.
+const statConfig = "[core]\n\tcheckStat = minimal\n"
+
+// create makes a repository with a history's refs. It borrows the objects in a folder, whose path is from the top of the box.
+func (w worktree) create(ctx context.Context, h history, objects string) error {
+	if err := w.git().Run(ctx, "init", "--quiet", "--template="); err != nil {
 		return err
 	}
 	err := errors.Join(
-		borrow(w.path(".git"), objects), w.configure(originConfig),
+		borrow(w.path(".git"), path.Join(string(runtime.Workspace), w.folder, ".git"), objects), w.configure(originConfig+statConfig),
 		writeFile(w.path(".git", "packed-refs"), h.refs.packed()), writeFile(w.path(".git", "info", "exclude"), ""),
 	)
 	switch originHead := w.path(".git", originPrefix, "HEAD"); {
@@ -42,15 +49,13 @@ func (w worktree) create(ctx context.Context, h history, objects string, options
 	if len(h.shallow) > 0 {
 		err = errors.Join(err, writeFile(w.path(".git", "shallow"), string(h.shallow)))
 	}
-	if err != nil {
-		return err
-	}
-	return w.git().Run(ctx, slices.Concat([]string{"checkout", "--quiet"}, options, []string{h.commit.ID})...)
+	return err
 }
 
 // borrow points a git directory at another's objects, by a relative path, which also holds inside a box.
-func borrow(gitDir, objects string) error {
-	relative, err := filepath.Rel(filepath.Join(gitDir, "objects"), objects)
+// The last two paths are from the top of the box.
+func borrow(gitDir, inBox, objects string) error {
+	relative, err := filepath.Rel(filepath.Join(inBox, "objects"), objects)
 	if err != nil {
 		return err
 	}

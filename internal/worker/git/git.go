@@ -46,6 +46,17 @@ func OnHost() Git {
 	}}
 }
 
+// Beside returns the host's git for a box that no process has had yet. It sees the box's overlays.
+func Beside(box *runtime.Box) Git {
+	g := OnHost()
+	onHost := g.launch
+	g.launch = func(ctx context.Context, p runtime.Process) error {
+		p.Args = box.Enter(p.Args)
+		return onHost(ctx, p)
+	}
+	return g
+}
+
 // InBox returns a git that starts in a box's workspace, and needs only the given folders.
 func InBox(box *runtime.Box, writable runtime.Folder, readOnly ...runtime.Folder) Git {
 	return Git{env: fixedEnv, launch: func(ctx context.Context, p runtime.Process) error {

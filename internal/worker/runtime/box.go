@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -25,19 +24,26 @@ const (
 // SocketFolder holds the socket of [Box.Listen].
 const SocketFolder Folder = "socket"
 
-const socketName = "wb.sock"
+const (
+	socketName  = "wb.sock"
+	childrenDir = "boxes"
+)
 
 // Box is one run's folder on the host, and the runtime that runs processes in it.
 type Box struct {
-	runtime Runtime
-	dir     string
+	runtime  Runtime
+	dir      string
+	overlays *overlays
 }
 
 // NewBox returns the box at dir, which need not exist.
-func NewBox(r Runtime, dir string) *Box { return &Box{r, dir} }
+func NewBox(r Runtime, dir string) *Box { return &Box{r, dir, &overlays{}} }
 
 // On returns the same box, with its processes in another runtime.
-func (b *Box) On(r Runtime) *Box { return &Box{r, b.dir} }
+func (b *Box) On(r Runtime) *Box { return &Box{r, b.dir, b.overlays} }
+
+// Child returns a box for work on the side, which the processes of b never see and which is removed with b.
+func (b *Box) Child(name string) *Box { return NewBox(b.runtime, b.path(childrenDir, name)) }
 
 // Traits describes the box's runtime.
 func (b *Box) Traits() Traits { return b.runtime.Traits() }
@@ -68,10 +74,22 @@ func (b *Box) Exists() bool {
 }
 
 // Outside returns a folder's path on the host.
-func (b *Box) Outside(folder Folder) string { return filepath.Join(b.dir, string(folder)) }
+func (b *Box) Outside(folder Folder) string {
+	if b.HasLayers(folder) {
+		return b.overlays.root() + b.path(string(folder))
+	}
+	return b.path(string(folder))
+}
+
+func (b *Box) path(names ...string) string { return filepath.Join(b.dir, filepath.Join(names...)) }
 
 // Written returns the host's folder that holds what the box's processes have written to one of theirs.
-func (b *Box) Written(folder Folder) string { return b.Outside(folder) }
+func (b *Box) Written(folder Folder) string {
+	if b.HasLayers(folder) {
+		return b.path(upperDir, string(folder))
+	}
+	return b.path(string(folder))
+}
 
 // Inside returns a folder's path as the box's processes see it.
 func (b *Box) Inside(folder Folder) string { return b.runtime.Inside(b, folder) }
@@ -93,38 +111,25 @@ func (b *Box) Listen() (listener net.Listener, inside string, err error) {
 
 // Remove deletes the box, whatever its processes did to the permissions in it.
 func (b *Box) Remove() error {
+	b.Unmount()
+	children, _ := os.ReadDir(b.path(childrenDir)) // most have none
+	for _, child := range children {
+		b.Child(child.Name()).removeSocket()
+	}
+	b.removeSocket()
+	return RemoveAll(b.dir)
+}
+
+func (b *Box) removeSocket() {
 	if short, err := os.Readlink(b.Outside(SocketFolder)); err == nil && strings.HasPrefix(filepath.Base(short), "wbbot-") {
 		_ = os.Remove(filepath.Join(short, socketName)) // a closed listener has removed it
 		_ = os.Remove(short)                            // a reboot may have
 	}
-	if os.RemoveAll(b.dir) == nil {
-		return nil
-	}
-	b.Unlock()
-	return os.RemoveAll(b.dir)
 }
 
 // Unlock gives the worker back the access that a process took away with chmod, as far as it can.
 func (b *Box) Unlock() {
-	root, err := os.OpenRoot(b.dir)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	_ = filepath.WalkDir(b.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			unlock(root, "."+strings.TrimPrefix(path, b.dir), entry)
-		}
-		return nil
-	})
-}
-
-func unlock(root *os.Root, name string, entry fs.DirEntry) {
-	needed := fs.FileMode(0o400)
-	if entry.IsDir() {
-		needed = 0o700
-	}
-	if info, err := entry.Info(); err == nil && info.Mode()&needed != needed {
-		_ = root.Chmod(name, info.Mode().Perm()|needed) // whoever reads the file reports it
+	for _, folder := range []Folder{Workspace, Outbox, Home} {
+		unlock(b.Written(folder), b.Outside(folder))
 	}
 }

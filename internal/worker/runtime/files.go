@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -42,4 +44,36 @@ func ReplaceFile(dir, name string, content []byte) error {
 	}
 	_, err = file.Write(content)
 	return errors.Join(err, file.Close())
+}
+
+// RemoveAll deletes a folder that a run has had, whatever it did to the permissions there.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	unlock(dir, dir)
+	return os.RemoveAll(dir)
+}
+
+// unlock lets the owner read the files, and change the folders, that are listed in one folder and reached through another.
+func unlock(listed, reached string) {
+	_ = os.Chmod(reached, 0o700)
+	root, err := os.OpenRoot(reached)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	_ = filepath.WalkDir(listed, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // whoever reads the file reports it
+		}
+		needed := fs.FileMode(0o400)
+		if entry.IsDir() {
+			needed = 0o700
+		}
+		if info, err := entry.Info(); err == nil && info.Mode()&needed != needed {
+			_ = root.Chmod("."+strings.TrimPrefix(path, listed), info.Mode().Perm()|needed)
+		}
+		return nil
+	})
 }

@@ -7,11 +7,9 @@ import (
 	"syscall"
 
 	"github.com/prometheus/procfs"
-)
 
-// watchdog runs its arguments beside a shell that reads a pipe on descriptor 3. When the worker's end of the pipe
-// closes, which also happens if the worker is killed, that shell kills the whole process group.
-const watchdog = `(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`
+	"wbbot/internal/worker/supervisor"
+)
 
 // GroupCommand prepares a command in a process group of its own. The whole
 // group is killed when ctx ends, when release is called or when the worker dies.
@@ -20,8 +18,7 @@ func GroupCommand(ctx context.Context, args ...string) (cmd *exec.Cmd, release f
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", watchdog, "sh"}, args...)...)
-	cmd.ExtraFiles = []*os.File{watched}
+	cmd = supervisor.Watched(ctx, watched, args)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error {
 		// Agents start each command in a group of its own.

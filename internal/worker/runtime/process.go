@@ -33,7 +33,7 @@ func (b *Box) Environ(p Process, ownProgram string) []string {
 func (b *Box) Launch(ctx context.Context, p Process, launch Launch) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	cmd, release, err := GroupCommand(ctx, launch.Command...)
+	cmd, release, err := GroupCommand(ctx, b.Enter(launch.Command)...)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,9 @@ const Name = "supervise"
 // Command is a process to start, in the supervisor's folder.
 type Command struct {
 	Args []string `json:"args"`
-	Env  []string `json:"env"` // all of it; the program is looked up in its PATH
+	Env  []string `json:"env"` // the program is looked up in its PATH
+	// Inherit puts the supervisor's own variables before Env.
+	Inherit bool `json:"inherit"`
 }
 
 const passedFiles = 4
@@ -38,6 +40,11 @@ func Serve(args []string) error {
 		return fmt.Errorf("reach the worker: %w", err)
 	}
 	defer control.Close()
+	watched, held, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer held.Close()
 	for {
 		files, err := receive(control)
 		if errors.Is(err, io.EOF) {
@@ -45,7 +52,7 @@ func Serve(args []string) error {
 		} else if err != nil {
 			return err
 		}
-		go serve(files[0], files[1], files[2], files[3])
+		go serve(watched, files[0], files[1], files[2], files[3])
 	}
 }
 
@@ -84,7 +91,7 @@ func receive(control *net.UnixConn) (files []*os.File, err error) {
 }
 
 // serve runs one command, and kills its process group if the worker hangs up first.
-func serve(socket, stdin, stdout, stderr *os.File) {
+func serve(watched, socket, stdin, stdout, stderr *os.File) {
 	closeStreams := func() { _, _, _ = stdin.Close(), stdout.Close(), stderr.Close() }
 	defer closeStreams()
 	worker, err := unixConn(socket)
@@ -101,7 +108,10 @@ func serve(socket, stdin, stdout, stderr *os.File) {
 		defer kill()
 		_, _ = io.Copy(io.Discard, worker)
 	}()
-	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, command.Args...)...)
+	if command.Inherit {
+		command.Env = append(os.Environ(), command.Env...)
+	}
+	cmd := Watched(ctx, watched, command.Args)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Env, stdin, stdout, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -122,4 +132,13 @@ func ExitStatus(state *os.ProcessState) int {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+// Watched prepares a command that runs beside a shell, which reads a pipe. When the pipe's other end closes, which also
+// happens if its holder is killed, that shell kills the whole process group. The command needs a group of its own.
+func Watched(ctx context.Context, pipe *os.File, args []string) *exec.Cmd {
+	const watchdog = `(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`
+	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", watchdog, "sh"}, args...)...)
+	cmd.ExtraFiles = []*os.File{pipe}
+	return cmd
 }

@@ -121,11 +121,25 @@ func (o *Origin) Checkout(wanted checkout.Wanted) *Run {
 	o.t.Helper()
 	box := NewBox(o.t)
 	wanted.Branch = "work"
-	made, err := o.Mirrors.Checkout(o.t.Context(), box, o.Remote, wanted)
+	made, err := o.TryCheckout(box, wanted)
 	if err != nil {
 		o.t.Fatal(err)
 	}
 	return &Run{made, box, o.t}
+}
+
+// Open fetches for a checkout.
+func (o *Origin) Open(wanted checkout.Wanted) (checkout.Source, error) {
+	return o.Mirrors.Open(o.t.Context(), o.Remote, wanted, func(string) error { return nil })
+}
+
+// TryCheckout makes a checkout that may fail.
+func (o *Origin) TryCheckout(box *runtime.Box, wanted checkout.Wanted) (checkout.Checkout, error) {
+	source, err := o.Open(wanted)
+	if err != nil {
+		return checkout.Checkout{}, err
+	}
+	return source.Checkout(o.t.Context(), box, wanted)
 }
 
 // Sh runs a script as the run, and returns its trimmed output.
