@@ -26,6 +26,9 @@ func SearchPath(toolchains []string, visible func(folder string) bool) (folders 
 
 // Programs returns the names of all that a process will find on its PATH, sorted.
 func Programs(r Runtime) []string {
+	if traits := r.Traits(); traits.Image != "" {
+		return traits.Programs
+	}
 	found := map[string]bool{ownProgram: true}
 	for _, folder := range r.SearchPath() {
 		entries, _ := os.ReadDir(folder) // a PATH may name what is not there
@@ -40,6 +43,9 @@ func Programs(r Runtime) []string {
 
 // Has reports whether the box's processes will find a program on their PATH.
 func (b *Box) Has(program string) bool {
+	if traits := b.Traits(); traits.Image != "" {
+		return slices.Contains(traits.Programs, program)
+	}
 	return slices.ContainsFunc(b.runtime.SearchPath(), func(folder string) bool { return isProgram(folder, program) })
 }
 

@@ -2,7 +2,8 @@
 // and a [Runtime] decides what a process in it can see and reach. Its subpackages are the runtimes.
 //
 // The contract, which package runtimetest checks for each of them:
-//   - A process starts in the workspace, with PATH, HOME, LANG and only the variables that it was given.
+//   - A process starts in the workspace, with PATH, HOME, LANG and only the variables that it was given or its image sets.
+//   - A stream that is a file, such as a socket, reaches it as that file.
 //   - It finds each of its folders at [Box.Inside], and this program on its PATH as wbbot.
 //   - It can reach the socket of [Box.Listen] and the address of [Box.OpenGateway].
 //   - It ends, with all that it started, when its context ends or the worker dies.
@@ -41,6 +42,8 @@ type Traits struct {
 	MemoryBytes uint64 // what one run may use
 	// Image is the ID of the image that a process runs in. It is empty on the worker's own system.
 	Image string
+	// Programs names all that is on the PATH of the image, if there is one.
+	Programs []string
 	// Overlays is set if the runtime also works from within a mount namespace of the worker's, where a box has overlays.
 	Overlays bool
 }
@@ -51,7 +54,7 @@ type Process struct {
 	Env                []string // beyond PATH, HOME and LANG
 	Path               []string // folders, as it sees them, that come before the system's on its PATH
 	Writable, ReadOnly []Folder // all that it needs of the box; absent ones are left out
-	Programs           []string // the host's files and folders that it also needs, read-only
+	Programs           []string // the host's files and folders that it also needs, read-only; Args may name them
 	Socket             bool     // whether it needs what [Box.Listen] or [Box.OpenGateway] opened
 	Stdin              io.Reader
 	Stdout, Stderr     io.Writer

@@ -1,6 +1,7 @@
 // Package bwrap is the runtime that confines processes with bubblewrap.
 //
 // A process has no network, and sees only the system's programs and the folders that it is given, within [Limits].
+// It is never root, and its system calls are filtered.
 package bwrap
 
 import (
@@ -14,8 +15,8 @@ import (
 	goruntime "runtime"
 	"slices"
 
-	"wbbot/internal/worker/inside"
 	"wbbot/internal/worker/runtime"
+	"wbbot/internal/worker/runtime/syscalls"
 )
 
 // Runtime is a [runtime.Runtime].
@@ -25,17 +26,12 @@ type Runtime struct {
 	Limits     Limits   // each has a default
 }
 
-const programFolder = "/run/wbbot/bin"
-
-// Files in the box that stand in for the host's in /etc.
-const (
-	passwd = "passwd"
-	hosts  = "hosts"
-)
+// filterFile is the file in the box from which bubblewrap reads the filter on system calls.
+const filterFile = "seccomp"
 
 // Traits describes the runtime.
 func (r Runtime) Traits() runtime.Traits {
-	return runtime.Traits{Description: "bubblewrap", Sandboxed: true, Overlays: true, MemoryBytes: uint64(r.Limits.orDefaults().Memory)}
+	return runtime.Traits{Description: "bubblewrap", Sandboxed: true, Overlays: true, MemoryBytes: uint64(r.Limits.OrDefaults().Memory)}
 }
 
 // Check tries bubblewrap. Its error says how to make it work.
@@ -57,49 +53,39 @@ func (Runtime) Check(ctx context.Context) error {
 	return nil
 }
 
-// writeEtc gives the box an account and a host name.
-func writeEtc(box *runtime.Box) error {
-	account := fmt.Appendf(nil, "agent:x:%d:%d::/%s:/bin/sh\n", os.Getuid(), os.Getgid(), runtime.Home)
-	return errors.Join(
-		os.WriteFile(box.Outside(passwd), account, 0o600),
-		os.WriteFile(box.Outside(hosts), []byte("127.0.0.1 localhost sandbox\n::1 localhost\n"), 0o600),
-	)
-}
-
 // Inside puts each folder at the root.
 func (Runtime) Inside(_ *runtime.Box, folder runtime.Folder) string { return "/" + string(folder) }
 
-// OpenGateway wraps the process in wbbot relay, which passes a port in the sandbox's own network on to the box's socket.
+// OpenGateway relays a port in the sandbox's own network.
 func (Runtime) OpenGateway(box *runtime.Box) (runtime.Gateway, error) {
-	listener, socket, err := box.Listen()
-	const address, direct = "http://" + inside.RelayAddress, "localhost,127.0.0.1,::1"
-	return runtime.Gateway{Listener: listener, URL: address, Wrapper: []string{"wbbot", "relay"}, IsProxy: true, Env: []string{
-		inside.SocketVariable + "=" + socket,
-		"HTTPS_PROXY=" + address, "https_proxy=" + address, "HTTP_PROXY=" + address, "http_proxy=" + address, "NO_PROXY=" + direct, "no_proxy=" + direct,
-	}}, err
+	return runtime.RelayGateway(box)
 }
 
 // Run runs a process in a sandbox of its own.
 func (r Runtime) Run(ctx context.Context, box *runtime.Box, p runtime.Process) error {
 	bwrap, err := exec.LookPath("bwrap")
-	if err := errors.Join(err, writeEtc(box)); err != nil {
+	filter, unassembled := syscalls.Program()
+	if err := errors.Join(err, unassembled, box.WriteEtc(), box.Provide(filterFile, filter), box.Provide(mavenSettings, []byte("<settings/>\n"))); err != nil {
 		return err
 	}
-	limits := r.Limits.orDefaults()
+	// bubblewrap takes the filter only as a descriptor.
+	filtered := []string{"/bin/sh", "-c", `exec "$@" 4<"$0"`, box.Outside(filterFile), bwrap, "--seccomp", "4"}
+	limits := r.Limits.OrDefaults()
 	return box.Launch(ctx, p, runtime.Launch{
-		Command:    slices.Concat([]string{bwrap}, r.confinement(), r.mounts(box, p), []string{"--"}, limits.prelude(), p.Args),
-		OwnProgram: programFolder,
-		Watch:      func(ctx context.Context, pid int) error { return limits.watch(ctx, pid, box, p.Writable) },
+		Command:    slices.Concat(filtered, r.confinement(), r.mounts(box, p), []string{"--"}, prelude(limits), p.Args),
+		OwnProgram: runtime.OwnProgramFolder,
+		Watch:      func(ctx context.Context, pid int) error { return watch(ctx, limits, pid, box, p.Writable) },
 	})
 }
 
 // confinement returns the arguments of bubblewrap that every box shares.
 // It lacks --new-session because [runtime.GroupCommand] starts a session, whose process group it must be able to kill.
 func (r Runtime) confinement() []string {
-	scratch := fmt.Sprint(r.Limits.orDefaults().Memory / 4)
+	uid, gid := runtime.Account()
+	scratch := fmt.Sprint(r.Limits.OrDefaults().Memory / 4)
 	args := []string{
 		"--unshare-user", "--disable-userns", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
-		"--die-with-parent", "--cap-drop", "ALL", "--hostname", "sandbox",
+		"--die-with-parent", "--cap-drop", "ALL", "--hostname", runtime.Hostname, "--uid", fmt.Sprint(uid), "--gid", fmt.Sprint(gid),
 		"--proc", "/proc", "--dev", "/dev", "--size", scratch, "--tmpfs", "/dev/shm", "--size", scratch, "--tmpfs", "/tmp",
 		// The kernel lets root write its settings without any capability.
 		"--ro-bind", "/proc/sys", "/proc/sys",
@@ -112,9 +98,12 @@ func (r Runtime) confinement() []string {
 
 // mounts returns the arguments of bubblewrap that show a process its part of the box.
 func (r Runtime) mounts(box *runtime.Box, p runtime.Process) []string {
-	args := []string{
-		"--ro-bind", r.Executable, programFolder + "/wbbot",
-		"--ro-bind", box.Outside(passwd), "/etc/passwd", "--ro-bind", box.Outside(hosts), "/etc/hosts",
+	args := []string{"--ro-bind", r.Executable, runtime.OwnProgramFolder + "/wbbot"}
+	for _, file := range runtime.EtcFiles {
+		args = append(args, "--ro-bind", box.Outside(file), "/etc/"+string(file))
+	}
+	if _, err := os.Stat(mavenFolder); err == nil {
+		args = append(args, "--ro-bind", box.Outside(mavenSettings), mavenFolder+"/settings.xml")
 	}
 	for _, path := range p.Programs {
 		args = append(args, "--ro-bind", path, path)

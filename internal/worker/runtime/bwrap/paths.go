@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"wbbot/internal/worker/runtime"
 )
@@ -15,7 +16,25 @@ var (
 	systemFiles   = []string{"/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust"}
 )
 
-func (r Runtime) shown() []string { return slices.Concat(systemFolders, systemFiles, r.Paths) }
+// The host's settings for Maven may hold passwords, so a process gets empty ones from its box.
+const mavenFolder, mavenSettings = "/etc/maven", "maven-settings.xml"
+
+// toolchainFiles returns what Debian keeps in /etc of Java, Maven and PostgreSQL, which do not start without it.
+// It leaves out the files that are meant for passwords: Java's management folder, and Maven's settings.
+func toolchainFiles() (paths []string) {
+	for _, pattern := range []string{
+		"/etc/java-*/security", "/etc/java-*/*.cfg", "/etc/java-*/*.properties",
+		mavenFolder + "/m2.conf", mavenFolder + "/logging", "/etc/postgresql-common/user_clusters",
+	} {
+		found, _ := filepath.Glob(pattern) // the patterns are valid
+		paths = append(paths, found...)
+	}
+	return paths
+}
+
+var systemPaths = sync.OnceValue(func() []string { return slices.Concat(systemFolders, systemFiles, toolchainFiles()) })
+
+func (r Runtime) shown() []string { return slices.Concat(systemPaths(), r.Paths) }
 
 // shows reports whether a process can read the host's path.
 func (r Runtime) shows(path string) bool {

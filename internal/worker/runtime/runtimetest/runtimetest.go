@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +39,8 @@ func wbbot(ctx context.Context, command string, args []string) error {
 		return errors.Join(err, runtime.Exit(status))
 	case supervisor.Name:
 		return supervisor.Serve(args)
+	case "namespace":
+		return enterUserNamespace()
 	case "ask":
 		answer, err := inside.Ask(ctx, "?", nil)
 		fmt.Println(answer)
@@ -61,14 +62,18 @@ func Contract(t *testing.T, r runtime.Runtime) {
 		testenv.Missing(t, err.Error())
 	}
 	for name, test := range map[string]func(*suite){
-		"folders":     (*suite).folders,
-		"environment": (*suite).environment,
-		"programs":    (*suite).programs,
-		"exit status": (*suite).exitStatus,
-		"socket":      (*suite).socket,
-		"gateway":     (*suite).gateway,
-		"cancel":      (*suite).cancel,
-		"confinement": (*suite).confinement,
+		"folders":         (*suite).folders,
+		"environment":     (*suite).environment,
+		"programs":        (*suite).programs,
+		"exit status":     (*suite).exitStatus,
+		"socket":          (*suite).socket,
+		"gateway":         (*suite).gateway,
+		"cancel":          (*suite).cancel,
+		"confinement":     (*suite).confinement,
+		"leftovers":       (*suite).leftovers,
+		"socket as input": (*suite).socketAsInput,
+		"host program":    (*suite).hostProgram,
+		"privileges":      (*suite).privileges,
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The path is longer than a socket's may be.
@@ -134,8 +139,8 @@ func (s *suite) programs() {
 		if listed := slices.Contains(runtime.Programs(s.runtime), name); listed != want || s.box.Has(name) != want {
 			s.Errorf("%s: listed is %t", name, listed)
 		}
-		s.expect(shell("command -v "+name+" >/dev/null && echo true || echo false"), fmt.Sprint(want))
 	}
+	s.expect(shell("for name in sh no-such-program; do command -v $name >/dev/null && echo $name; done; true"), "sh")
 }
 
 func (s *suite) exitStatus() {
@@ -187,18 +192,39 @@ func (s *suite) cancel() {
 	s.check(err)
 }
 
-// confinement holds a runtime to what its traits say, either way.
-func (s *suite) confinement() {
-	private := s.TempDir()
-	nearby := httptest.NewServer(greeter)
-	defer nearby.Close()
-	want := map[bool]string{true: "", false: "sees writes reaches"}[s.runtime.Traits().Sandboxed]
-	s.expect(shell(fmt.Sprintf(`[ -e %q ] && printf 'sees '; touch %s/file && printf 'writes '; wbbot get %s | grep -q hello && printf reaches; true`,
-		private, s.box.Inside(runtime.Package), nearby.URL)), want)
-	if err := s.runtime.Hides(private); err != nil {
-		s.Error(err)
+// leftovers tells that a child has ended with its parent by the pipe that it held closing.
+func (s *suite) leftovers() {
+	output, held, err := os.Pipe()
+	s.check(err)
+	defer output.Close()
+	p := shell("sleep 6000 &")
+	p.Stdout = held
+	s.check(errors.Join(s.box.Run(s.Context(), p), held.Close(), output.SetReadDeadline(time.Now().Add(testenv.Patience))))
+	_, err = io.ReadAll(output)
+	s.check(err)
+}
+
+// socketAsInput starts a supervisor, which works only if its standard input is the very socket.
+func (s *suite) socketAsInput() {
+	control, far, err := supervisor.Pair()
+	s.check(err)
+	p, ended := shell("exec wbbot "+supervisor.Name), make(chan error)
+	p.Stdin = far
+	go func() {
+		defer far.Close()
+		ended <- s.box.Run(s.Context(), p)
+	}()
+	var out strings.Builder
+	_, err = supervisor.Run(s.Context(), control, supervisor.Command{Args: []string{"/bin/sh", "-c", "echo served"}}, supervisor.Streams{Stdout: &out})
+	if s.check(errors.Join(err, control.Close(), <-ended)); out.String() != "served\n" {
+		s.Errorf("the command printed %q", out.String())
 	}
-	if err := s.runtime.Hides("/usr/share"); (err != nil) != s.runtime.Traits().Sandboxed {
-		s.Errorf("a path that every process sees gave %v", err)
-	}
+}
+
+func (s *suite) hostProgram() {
+	program := filepath.Join(s.TempDir(), "greet")
+	s.check(os.WriteFile(program, []byte("#!/bin/sh\necho hello $1"), 0o700))
+	p := shell("")
+	p.Args, p.Programs = []string{program, "there"}, []string{program}
+	s.expect(p, "hello there")
 }
