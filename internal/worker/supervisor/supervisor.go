@@ -35,6 +35,9 @@ const passedFiles = 4
 func Serve(args []string) error {
 	// A run's `pkill wbbot` must not end it. Signals that are caught, unlike ignored ones, are not inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	if done, err := takeRole(args); done || err != nil {
+		return err
+	}
 	control, err := connect(args)
 	if err != nil {
 		return fmt.Errorf("reach the worker: %w", err)
