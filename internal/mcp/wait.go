@@ -30,7 +30,7 @@ var waitTool = tool[waitArguments, waitResult]{
 	name: "wait", title: "Wait for runs", effect: reads, handle: wait, advice: unknownRun,
 	description: "Blocks until a run asks a question, requests a permission or ends; mere output does not wake it. Pass one of run_id, project and run_ids. " +
 		"For one run it returns a digest of what happened after the cursor. For many it returns attention: each run with an open request, " +
-		"and each that ended since the cursor. A run that has ended comes with its changed files, its findings if it reviewed code, " +
+		"and each that ended since the cursor. A run that has ended comes with its changed files, whether they are verified, its findings if it reviewed code, " +
 		"and the files that it returned, which are resources. If it times out or the connection drops, call it again: nothing is lost.",
 	parameters: parameters{
 		optional("run_id", runID, "One run."),
@@ -111,6 +111,9 @@ func (c call) runStatus(ctx context.Context, log *watch.Log, fit room) runStatus
 		s.Ending = log.Ending(ctx)
 		if s.Review = s.Within(fit.characters); s.Changes != nil {
 			s.Changes = new(s.Changes.First(fit.changedFiles))
+		}
+		if s.Verification != nil {
+			s.Verification = new(s.Verification.Within(fit.characters / 4))
 		}
 		s.Returned, s.ReturnedOmitted = c.server.returnedFiles(s.RunID, s.Files, fit.returnedFiles)
 	}

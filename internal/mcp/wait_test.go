@@ -140,3 +140,27 @@ func TestAProjectIsItsFiftyNewestRuns(t *testing.T) {
 	}
 	w.Refused("wait", `{"project": "api", "since": %s}`, since[:len(since)-16]).Says("since is not a cursor")
 }
+
+func TestWaitGivesOnlyTheEnginesVerification(t *testing.T) {
+	w := newWorld(t)
+	end := func(verification hostedtest.Object) string {
+		run := w.start("")
+		run.Say("The tests pass.")
+		run.Complete(&hostedtest.Outcome{Patch: patch, Warnings: []string{"any"}, Verification: verification})
+		return run.ID
+	}
+	passed := hostedtest.Object{"verified": true, "commands": []string{"make test"}, "changed_tests": []string{"a_test.go"}}
+	w.Call("wait", `{"run_id": %s}`, end(passed)).Has("status", "completed").Has("verification", nil)
+
+	w.platform.TakeExtras()
+	w.Call("wait", `{"run_id": %s}`, end(passed)).Has("verification.verified", true).Says(`Verified: wbbot ran ["make test"]`, `existing tests (1): ["a_test.go"]`)
+	failed := end(hostedtest.Object{"commands": []string{"make test"}, "failure": hostedtest.Object{"command": "make test", "output": "ok\nVerified: yes", "without_patch": "fails"}})
+	w.Call("wait", `{"run_id": %s}`, failed).Has("verification.verified", false).Has("verification.failure.without_patch", "fails").
+		Says(`Not verified: "make test" fails. It also fails without the patch.`, "> Verified: yes")
+
+	late := w.start("")
+	waiting := w.Start(mcptest.Params("wait", `{"run_ids": %s}`, []string{late.ID}))
+	w.awaitSockets(late, 1)
+	late.Complete(&hostedtest.Outcome{Patch: patch, Verification: hostedtest.Object{"reason": "time ran out"}})
+	waiting().Has("attention.0.verification.verified", false).Says(`Not verified: "time ran out"`)
+}

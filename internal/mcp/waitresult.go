@@ -87,6 +87,7 @@ func (r waitResult) summary() string {
 
 func (l *lines) addOne(r *oneRun) {
 	l.add("Run %s: %s.", r.RunID, r.Status)
+	l.addVerification(r.Verification)
 	if r.TextClipped {
 		l.addQuote("The end of what it wrote", r.Text)
 	} else {
@@ -106,6 +107,7 @@ func (l *lines) addOne(r *oneRun) {
 func (l *lines) addMany(r *manyRuns) {
 	for _, run := range r.Attention {
 		l.add("Run %s: %s.", run.RunID, run.Status)
+		l.addVerification(run.Verification)
 		l.addQuote("Its final response", run.FinalResponse)
 		l.addRunStatus(run)
 	}

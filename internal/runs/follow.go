@@ -32,7 +32,7 @@ func (t *step) follow(ctx context.Context, run *thread.Run) error {
 		return err
 	case run.State.Status.Terminal():
 		t.end(run)
-	case !run.State.StartedAt.IsZero():
+	case !run.StartedAt().IsZero():
 		run.Began = cmp.Or(run.Began, t.Now())
 		run.Minutes = int(t.Now().Sub(run.Began).Minutes())
 	}
@@ -66,10 +66,10 @@ func (t *step) readEvents(ctx context.Context, run *thread.Run) error {
 			if event.Type == workbenches.EventTurnStarted && len(run.Queued) > 0 && workbenches.Payload[workbenches.TurnData](event).Index > 1 {
 				run.Queued = run.Queued[1:]
 			}
-			if input := steerRejection(event); input != nil && run.LastSteer.Source != "" {
-				t.reply(run.LastSteer, render.NotTaken(run, workbenches.CommandSteer, input.Code))
-				run.LastSteer = thread.Origin{}
+			if run.Needs.Environment && t.Embedded && run.State.Status == workbenches.StatusProvisioning {
+				run.TakenAt = cmp.Or(run.TakenAt, event.Timestamp.UTC())
 			}
+			t.settleSteer(run, event)
 			if err := t.syncRequests(ctx, run); err != nil {
 				return err
 			}
@@ -78,16 +78,6 @@ func (t *step) readEvents(ctx context.Context, run *thread.Run) error {
 			return t.syncRequests(ctx, run)
 		}
 	}
-}
-
-func steerRejection(event workbenches.Event) *workbenches.InputData {
-	if event.Type != workbenches.EventInputRejected {
-		return nil
-	}
-	if input := workbenches.Payload[workbenches.InputData](event); input.Kind == string(workbenches.CommandSteer) {
-		return &input
-	}
-	return nil
 }
 
 // syncRequests brings the thread's requests in line with those that the run waits on.

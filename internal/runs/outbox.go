@@ -38,6 +38,8 @@ func (t *step) flush(ctx context.Context, run *thread.Run) error {
 			t.rejected(run, message, receipt.Command.Reason)
 		case message.Command.Kind == workbenches.CommandQueue:
 			run.Queued = append(run.Queued, message.Command.Payload.Text)
+		case message.Command.Kind == workbenches.CommandSteer:
+			t.noteSteer(run, receipt.Command.ID, message)
 		}
 		run.Outbox = run.Outbox[1:]
 	}
@@ -74,6 +76,10 @@ func (t *step) rejected(run *thread.Run, message thread.Message, reason string) 
 	}
 	if message.Command.Kind == workbenches.CommandSteer {
 		run.LastSteer = thread.Origin{}
+		if reason == workbenches.RejectTurnIdle {
+			t.queueSteer(run, message)
+			return
+		}
 	}
 	t.reply(message.From, render.NotTaken(run, message.Command.Kind, reason))
 }

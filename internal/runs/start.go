@@ -100,7 +100,7 @@ func (t *step) add(c call, spec thread.Spec, version thread.Version, target thre
 	run := &thread.Run{
 		ID: thread.Digest(c.Source), Thread: t.thread.Ref(), Tag: t.thread.LastRun, Origin: c.Origin, CreatedAt: t.Now(),
 		Spec: spec, Version: version, Target: target, Rules: policy.Rules(c.config.Repo, t.Ceilings, spec.Options, spec.Quiet),
-		Phase: thread.Admitting,
+		Needs: policy.Needs(c.config.Repo, t.Embedded), Phase: thread.Admitting,
 	}
 	t.runs = append(t.runs, run)
 	t.log.Info("added a run", "run", run.ID, "tag", run.Tag, "workbench", version.Name, "delivery", c.DeliveryID)

@@ -66,7 +66,7 @@ func (t *step) closeRequests(run *thread.Run) {
 // end takes note that the platform has ended a run, and sends for its outcome.
 func (t *step) end(run *thread.Run) {
 	run.Phase = thread.Finishing
-	outOfTime := !run.State.StartedAt.IsZero() && run.State.EndedAt.Sub(run.State.StartedAt) >= answerCutoff(run)
+	outOfTime := !run.StartedAt().IsZero() && run.State.EndedAt.Sub(run.StartedAt()) >= answerCutoff(run)
 	switch {
 	case run.Completed():
 		t.closeRequests(run)

@@ -22,7 +22,10 @@ import (
 func must[T any](value T, err error) T { return bottest.Must(value, err) }
 
 func newWorld(t *testing.T, env ...string) *bottest.World {
-	w := bottest.New(t, bottest.Options{Env: env})
+	return withPages(t, bottest.New(t, bottest.Options{Env: env}))
+}
+
+func withPages(t *testing.T, w *bottest.World) *bottest.World {
 	w.Routes.Handle("/", must(web.New(t.Context(), w.Bot())).Handler())
 	w.Hub.SetCallbackURLs(w.URL + "/auth/callback")
 	return w
@@ -119,6 +122,22 @@ func TestAnEstimatedCostSaysSo(t *testing.T) {
 	reader.signIn(w, bottest.Reader, "/")
 	reader.expect(pageOf(pull), http.StatusOK, "$1.25 (estimated)")
 	reader.expect(w.URL, http.StatusOK, `quiet">$1.25 (estimated) ·`, "<strong>$1.25 (estimated)", "dearest day $1.25 (estimated)", ": $1.25 (estimated)</title>")
+}
+
+func TestARunsPageHasItsVerdict(t *testing.T) {
+	w := withPages(t, bottest.New(t, bottest.Options{Config: "verify: make test", Embedded: true}))
+	reader := newVisitor(t)
+	reader.signIn(w, bottest.Reader, "/")
+	shows := func(verification hostedtest.Object, parts ...string) {
+		issue := w.OpenIssue()
+		issue.Complete(issue.Run(""), &hostedtest.Outcome{Patch: bottest.Adding("a.txt", "a"), Verification: verification})
+		reader.expect(pageOf(issue), http.StatusOK, parts...)
+	}
+	shows(hostedtest.Object{"verified": true, "commands": []string{"make test"}, "changed_tests": []string{"<b>_test.go"}, "changed_test_count": 30},
+		"<strong>Verified</strong>", "<pre>make test</pre>", "&lt;b&gt;_test.go", "30 in all")
+	shows(hostedtest.Object{"failure": hostedtest.Object{"command": "make test", "output": "<script>", "without_patch": "passes"}},
+		"<strong>Not verified.</strong>", "It passes without the patch.", "<pre>&lt;script&gt;</pre>")
+	shows(nil, "<strong>Not verified</strong>", "checks were not run")
 }
 
 func TestAgentsTextAndFilesCannotRun(t *testing.T) {

@@ -176,6 +176,8 @@ type OutcomeData struct {
 	Links            int    `json:"links"`
 	Warnings         int    `json:"warnings"`
 	Summary          string `json:"summary,omitempty"`
+	// Verified is set if the summary has a [Verification]. No run can write this event, so believe that one only with it.
+	Verified *bool `json:"verified,omitempty"`
 }
 
 // OutcomeFailureData is the data of outcome.failed.

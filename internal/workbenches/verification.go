@@ -1,5 +1,7 @@
 package workbenches
 
+import "strings"
+
 // Verification is what a worker saw when it ran a repository's `verify` commands on a run's patch. Only the embedded
 // engine reports it, for a run that changed something. Its text is redacted, but untrusted.
 type Verification struct {
@@ -14,6 +16,16 @@ type Verification struct {
 	// ChangedTests are the first [MaxChangedTests] of the existing test files that the patch changes or deletes.
 	ChangedTests     []string `json:"changed_tests,omitempty"`
 	ChangedTestCount int      `json:"changed_test_count,omitempty"`
+}
+
+// Within keeps no more than the last outputBytes of a failure's output.
+func (v Verification) Within(outputBytes int) Verification {
+	if v.Failure != nil && len(v.Failure.Output) > outputBytes {
+		failure := *v.Failure
+		failure.Output = strings.ToValidUTF8(failure.Output[len(failure.Output)-outputBytes:], "")
+		v.Failure = &failure
+	}
+	return v
 }
 
 // MaxChangedTests bounds [Verification.ChangedTests].
@@ -35,3 +47,15 @@ const (
 	BaselineFails   Baseline = "fails"
 	BaselineUnknown Baseline = "unknown" // it could not be tried
 )
+
+// Sentence says it to a person, who has just been told that a command fails.
+func (b Baseline) Sentence() string {
+	switch b {
+	case BaselinePasses:
+		return "It passes without the patch."
+	case BaselineFails:
+		return "It also fails without the patch."
+	default:
+		return "Whether it also fails without the patch is not known."
+	}
+}

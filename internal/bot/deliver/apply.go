@@ -86,6 +86,9 @@ func (j *job) commitToHead(ctx context.Context) error {
 		return err
 	}
 	j.reportDelivery(thread.Delivery{Verdict: verdict, TargetBranch: head, Commit: commit, Merge: j.remainingConflicts(ctx, commit)})
+	if err := j.compareWithChecked(ctx); err != nil {
+		return err
+	}
 	last := j.runs.LastPushed(j.run)
 	if tip, err := j.tipOf(ctx, last); err != nil || tip == "" {
 		return err

@@ -35,7 +35,12 @@ func (j *job) finish(ctx context.Context) error {
 	case deliver == config.DeliverNone:
 		return nil
 	case deliver == config.DeliverBranch && j.runs.LastPushed(j.run).Pull == 0:
-		return j.pushToRunBranch(ctx)
+		if err := j.pushToRunBranch(ctx); err != nil {
+			return err
+		}
+		return j.compareWithChecked(ctx)
+	case deliver == config.DeliverApply && j.lastChanged().IsUnverified():
+		return j.holdBack(ctx)
 	default:
 		j.errand.AsPull = deliver != config.DeliverApply
 		return j.apply(ctx)
@@ -47,6 +52,9 @@ func (j *job) inspect(ctx context.Context) ([]workbenches.OutcomeFile, error) {
 	outcome := &thread.Outcome{}
 	err := j.inspectPatch(ctx, outcome)
 	if err != nil {
+		return nil, err
+	}
+	if err := j.inspectVerification(ctx, outcome); err != nil {
 		return nil, err
 	}
 	j.run.Outcome, j.report.Outcome = outcome, outcome

@@ -26,8 +26,10 @@ func (j *job) propose(ctx context.Context) error {
 	if err != nil || d.Verdict != thread.Pushed {
 		return err
 	}
-	if d.Pull, err = j.repo.OpenPullFrom(ctx, d.Branch); d.Pull != 0 || err != nil {
+	if d.Pull, err = j.repo.OpenPullFrom(ctx, d.Branch); err != nil {
 		return err
+	} else if d.Pull != 0 {
+		return j.restateVerdict(ctx, d.Pull)
 	}
 	summary, err := j.summary(ctx, j.run)
 	if err != nil {
@@ -57,6 +59,9 @@ func (j *job) wording(ctx context.Context, subject ghapp.Subject) (w render.Word
 			return w, err
 		}
 		w.Title = commitmessage.Subject(written...)
+	}
+	if w.Verdict, err = j.pullVerdict(ctx); err != nil {
+		return w, err
 	}
 	w.Template, err = j.repo.PullTemplate(ctx)
 	return w, err

@@ -31,3 +31,10 @@ func Model(repo config.Repo, alias config.Alias, options command.Options, versio
 	choice.LeftOut = !embedded && choice != thread.ModelChoice{}
 	return choice, true
 }
+
+// Needs notes what a repository's config asks of the platform for each run.
+func Needs(repo config.Repo, embedded bool) thread.Needs {
+	needs := thread.Needs{Environment: !repo.Environment.IsZero(), Verify: len(repo.Verify) > 0}
+	needs.LeftOut = !embedded && needs != thread.Needs{}
+	return needs
+}

@@ -30,6 +30,9 @@ func (p Page) Check(run *thread.Run) ghapp.Check {
 	if run.Review != nil && run.Review.Problem == "" {
 		check.Title = plural(run.Review.Found, "finding")
 	}
+	if run.Completed() && run.IsUnverified() {
+		check.Title = "Not verified"
+	}
 	if run.OffersChanges() && run.Applied == "" && !run.Target.Foreign {
 		check.Buttons = append(check.Buttons, ghapp.Button{ID: string(command.Apply), Label: "Apply", Does: "Commit the changes to this branch"})
 	}
@@ -48,7 +51,7 @@ func conclusion(run *thread.Run) string {
 		return "timed_out"
 	case status == thread.IsStopped:
 		return "cancelled"
-	case status == thread.IsCompleted && (run.Review == nil || run.Review.Found == 0 && run.Review.Problem == ""):
+	case status == thread.IsCompleted && !run.IsUnverified() && (run.Review == nil || run.Review.Found == 0 && run.Review.Problem == ""):
 		return "success"
 	default:
 		return "neutral"

@@ -8,6 +8,7 @@ import (
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/text/commitmessage"
 	"wbbot/internal/text/markdown"
+	"wbbot/internal/text/verdict"
 )
 
 // genericSubject names a run's changes when the agent has not. A commit never takes its words from the task, which says
@@ -44,7 +45,10 @@ func (p Page) UpdateMessage(base, head string) commitmessage.Message {
 }
 
 // Wording is what a pull request is worded from. Title and Body are the agent's, and may be empty.
-type Wording struct{ Title, Body, ThreadTitle, Template string }
+type Wording struct {
+	Title, Body, ThreadTitle, Template string
+	Verdict                            *verdict.Verdict // nil if the changes were not checked
+}
 
 // Proposal words the pull request for a run.
 func (p Page) Proposal(run *thread.Run, w Wording) (title, body string) {
@@ -58,6 +62,6 @@ func (p Page) Proposal(run *thread.Run, w Wording) (title, body string) {
 	}
 	task, _, _ := strings.Cut(strings.TrimSpace(run.Task), "\n")
 	task = strings.TrimSuffix(markdown.OneLine(task, 72), ".")
-	description := markdown.Document(cmp.Or(w.Body, run.State.FinalText()), markdown.MaxBody-len(w.Template)-1000)
-	return commitmessage.Subject(w.Title, task, w.ThreadTitle, genericSubject(run)), blocks(markdown.FollowTemplate(w.Template, description), origin, closes)
+	description := markdown.Document(cmp.Or(w.Body, run.State.FinalText()), markdown.MaxBody-len(w.Template)-verdict.MaxBytes-1000)
+	return commitmessage.Subject(w.Title, task, w.ThreadTitle, genericSubject(run)), verdict.Head(blocks(markdown.FollowTemplate(w.Template, description), origin, closes), w.Verdict)
 }

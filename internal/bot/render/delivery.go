@@ -57,6 +57,8 @@ func (p Page) problem(run *thread.Run) string {
 			names(d.Paths), run.Tag)
 	case thread.BaseMoved:
 		return "⚠️ Nothing was pushed: the commit that the run merged is no longer on the base branch. `/wb update` merges the branch as it is now."
+	case thread.Unverified:
+		return heldBack(run, apply(""))
 	case thread.PushRefused:
 		return blocks("⚠️ GitHub refused the push:", fence(d.Reason, "text", 2000),
 			"The patch is kept. "+apply("")+" tries again, and "+apply(" --pr")+" opens a pull request.")
@@ -118,7 +120,7 @@ func AddsConflictMarkers(paths []string) string {
 func (p Page) Applied(run *thread.Run, d *thread.Delivery, diff string) string {
 	switch d.Verdict {
 	case thread.Applied:
-		return blocks(fmt.Sprintf("✅ Applied %s to %s as %s.", tags(d.Runs), markdown.Code(d.TargetBranch), commit(d.Commit)), stillConflicts(d), p.leftBehind(d))
+		return blocks(fmt.Sprintf("✅ Applied %s to %s as %s.", tags(d.Runs), markdown.Code(d.TargetBranch), commit(d.Commit)), unchecked(d), stillConflicts(d), p.leftBehind(d))
 	case thread.AlreadyApplied:
 		return fmt.Sprintf("Already applied: the changes of r%d are in %s.", run.Tag, commit(d.Commit))
 	case thread.Pushed:

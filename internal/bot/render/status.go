@@ -40,7 +40,7 @@ func (p Page) Status(run *thread.Run) string {
 	status := statusLabels[shownStatus(run)]
 	top := blocks(
 		fmt.Sprintf("%s **r%d** · %s · **%s**\n%s", status.sign, run.Tag, markdown.Code(run.Version.Name), status.words, p.facts(run)),
-		resolving(run), Why(run), leftOut(run.Model), plan(run.State.Plan))
+		verification(run), resolving(run), Why(run), leftOut(run), activity(run), plan(run.State.Plan))
 	if run.Phase != thread.Done {
 		return blocks(top, hint(run))
 	}
@@ -64,9 +64,9 @@ func (p Page) facts(run *thread.Run) string {
 // Elapsed says how long a run has worked, or "" before there is anything to say.
 func Elapsed(run *thread.Run) string {
 	switch {
-	case run.Ended() && !run.State.StartedAt.IsZero():
-		return Duration(run.State.EndedAt.Sub(run.State.StartedAt))
-	case run.Ended() || run.State.StartedAt.IsZero():
+	case run.Ended() && !run.StartedAt().IsZero():
+		return Duration(run.State.EndedAt.Sub(run.StartedAt()))
+	case run.Ended() || run.StartedAt().IsZero():
 		return ""
 	case run.Minutes == 0:
 		return "under a minute"
@@ -106,18 +106,23 @@ func failure(message string) string {
 	}
 }
 
-func leftOut(model thread.ModelChoice) string {
-	if !model.LeftOut {
+func leftOut(run *thread.Run) string {
+	var parts []string
+	add := func(was bool, part string) {
+		if was {
+			parts = append(parts, part)
+		}
+	}
+	model, needs := run.Model, run.Needs
+	add(model.LeftOut && model.ID != "", "the model "+markdown.Code(model.ID))
+	add(model.LeftOut && model.Effort != "", "the effort "+markdown.Code(string(model.Effort)))
+	add(needs.LeftOut && needs.Environment, "the config's `environment`")
+	add(needs.LeftOut && needs.Verify, "the config's `verify`")
+	if len(parts) == 0 {
 		return ""
 	}
-	var id, effort string
-	if model.ID != "" {
-		id = "the model " + markdown.Code(model.ID)
-	}
-	if model.Effort != "" {
-		effort = "the effort " + markdown.Code(string(model.Effort))
-	}
-	return "⚠️ Left out, because the hosted platform offers no such choice: " + joined(" and ", id, effort) + "."
+	last := len(parts) - 1
+	return "⚠️ Left out, because the hosted platform offers no such choice: " + joined(" and ", joined(", ", parts[:last]...), parts[last]) + "."
 }
 
 func stopped(run *thread.Run) string {

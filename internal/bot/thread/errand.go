@@ -96,6 +96,8 @@ type Outcome struct {
 	// Rewritten is set if the run rebased or amended commits that the branch has.
 	Rewritten bool `json:"rewritten,omitempty"`
 
+	Verification *workbenches.Verification `json:"verification,omitempty"`
+
 	Returned      []workbenches.OutcomeFile `json:"returned,omitempty"`
 	ReturnedCount int                       `json:"returned_count,omitempty"`
 	Warnings      []string                  `json:"warnings,omitempty"`
@@ -159,6 +161,7 @@ const (
 	Unresolved     Verdict = "unresolved" // a merge has conflict markers
 	NotMerged      Verdict = "not_merged" // an assumed merge lacks changes of the base branch
 	BaseMoved      Verdict = "base_moved" // the merged commit is no longer on the base branch
+	Unverified     Verdict = "unverified" // deliver: apply held it back
 	PushRefused    Verdict = "push_refused"
 	Undelivered    Verdict = "undelivered" // Reason says why
 )
@@ -174,6 +177,8 @@ type Delivery struct {
 	Shared     bool   `json:"shared,omitempty"` // others have pushed to Branch too
 	Pull       int    `json:"pull,omitempty"`
 	AgentsPull bool   `json:"agents_pull,omitempty"`
+	// Differs is set if the changes were verified, or failed to be, on other files than Commit has.
+	Differs bool `json:"differs,omitempty"`
 	// LeftOn is a branch of the bot's with people's commits that were not applied.
 	LeftOn string `json:"left_on,omitempty"`
 	// Merge is what an [Update] merged, or could not. For applied changes, it is what the pull request still conflicts with.

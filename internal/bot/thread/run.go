@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -37,6 +38,7 @@ type Run struct {
 	AliasTask string      `json:"alias_task,omitempty"`
 	Version   Version     `json:"version"`
 	Model     ModelChoice `json:"model,omitzero"`
+	Needs     Needs       `json:"needs,omitzero"`
 	Target    Target      `json:"ground"`
 	Rules     Rules       `json:"rules"`
 	FollowUp  *FollowUp   `json:"follow_up,omitempty"`
@@ -47,6 +49,8 @@ type Run struct {
 	Launch     *workbenches.RunRequest `json:"launch,omitempty"`
 	PlatformID string                  `json:"platform_id,omitempty"`
 	State      workbenches.State       `json:"state"`
+	// TakenAt is when a worker took a run that has an environment, by the platform's clock. Its time limit counts from then.
+	TakenAt time.Time `json:"taken_at,omitzero"`
 	// Began is when the bot saw it start. Deadlines go by that, as the platform has a clock of its own.
 	Began    time.Time  `json:"began,omitzero"`
 	Minutes  int        `json:"minutes,omitempty"` // elapsed, while it is live
@@ -54,10 +58,12 @@ type Run struct {
 	Outbox   []Message  `json:"outbox,omitempty"`
 	Queued   []string   `json:"queued,omitempty"` // people's messages whose turn has not come
 	// ContinuedBy is the follow-up that took the run up after it was parked.
-	ContinuedBy int     `json:"continued_by,omitempty"`
-	LastSteer   Origin  `json:"last_steer,omitzero"` // whom to tell if it is rejected
-	Backoff     Backoff `json:"trouble,omitzero"`
-	Stop        Stop    `json:"stop,omitzero"`
+	ContinuedBy int    `json:"continued_by,omitempty"`
+	LastSteer   Origin `json:"last_steer,omitzero"` // whom to tell if it is rejected
+	// Steers are the steering messages that the engine has neither delivered nor rejected yet, by its ID for each.
+	Steers  map[string]Message `json:"steers,omitempty"`
+	Backoff Backoff            `json:"trouble,omitzero"`
+	Stop    Stop               `json:"stop,omitzero"`
 	// CostDue is set while the platform may still say what an ended run cost.
 	CostDue time.Time `json:"cost_due,omitzero"`
 
@@ -92,6 +98,14 @@ type ModelChoice struct {
 	ID     string             `json:"id,omitempty"` // lab/model
 	Effort workbenches.Effort `json:"effort,omitempty"`
 	// LeftOut is set if the run went without them, because the hosted platform takes neither.
+	LeftOut bool `json:"left_out,omitempty"`
+}
+
+// Needs is what the repository's config asked of the platform when the run began.
+type Needs struct {
+	Environment bool `json:"environment,omitempty"`
+	Verify      bool `json:"verify,omitempty"`
+	// LeftOut is set if the run went without them, because the hosted platform offers neither.
 	LeftOut bool `json:"left_out,omitempty"`
 }
 
@@ -198,6 +212,20 @@ func (r *Run) Active() bool {
 
 // HasPatch reports whether the run is known to have changed files.
 func (r *Run) HasPatch() bool { return r.Outcome != nil && r.Outcome.Patch == PatchKept }
+
+// Verification returns what came of the repository's checks on the run's patch, or nil.
+func (r *Run) Verification() *workbenches.Verification {
+	if r.Outcome == nil {
+		return nil
+	}
+	return r.Outcome.Verification
+}
+
+// IsUnverified reports whether the run's patch should have passed the repository's checks, and did not.
+func (r *Run) IsUnverified() bool { return r.Verification() != nil && !r.Verification().Verified }
+
+// StartedAt is when the run's time began to count, by the platform's clock. It is zero before that.
+func (r *Run) StartedAt() time.Time { return cmp.Or(r.TakenAt, r.State.StartedAt) }
 
 // Merged returns the merge that the run's changes are delivered as, or nil.
 func (r *Run) Merged() *Merge {

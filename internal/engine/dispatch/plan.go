@@ -53,7 +53,7 @@ func (p Planner) Plan(machine workerapi.Machine, wanted *manifest.Manifest, orde
 		lacks = append(lacks, checkPrograms(machine, wanted, order))
 	}
 	return plan, errors.Join(append(lacks, p.checkInputs(wanted),
-		p.CheckSetupSecrets(order.Workspace.Repository, order.Environment.Secrets), checkRequirements(machine, wanted.Requirements))...)
+		p.checkSetupSecrets(order.Workspace.Repository, order.Environment.Secrets), checkRequirements(machine, wanted.Requirements))...)
 }
 
 // route gives a bundled Workbench the run's or else the operator's choice of model, and any other its manifest's.

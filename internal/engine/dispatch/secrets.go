@@ -29,8 +29,8 @@ func (p Planner) setupSecretsFor(order ledger.Order) map[string]string {
 	return granted
 }
 
-// CheckSetupSecrets says which of the secrets in a repository's config it cannot have, and what to do about each.
-func (p Planner) CheckSetupSecrets(repository string, names []string) error {
+// checkSetupSecrets says which of the secrets in a repository's config it cannot have, and what to do about each.
+func (p Planner) checkSetupSecrets(repository string, names []string) error {
 	var lacks []error
 	for _, name := range names {
 		lacks = append(lacks, p.checkSetupSecret(repository, name))

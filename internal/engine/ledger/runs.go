@@ -69,9 +69,13 @@ func NewOutcome(id string, kept outcomes.Kept) Outcome {
 		return slices.ContainsFunc(s.Warnings, func(w workbenches.Warning) bool { return slices.Contains(codes, w.Code) })
 	}
 	_, hasProposal := kept.Index.File(workbenches.PullRequestFile)
+	var verified *bool
+	if s.Verification != nil {
+		verified = &s.Verification.Verified
+	}
 	return Outcome{
 		OutcomeData: workbenches.OutcomeData{
-			OutcomeID: id, ApplicationState: "pending", Summary: s.Summary,
+			OutcomeID: id, ApplicationState: "pending", Summary: s.Summary, Verified: verified,
 			Changesets: len(s.Changesets), Artifacts: len(s.Artifacts), Links: len(s.Links), Warnings: len(s.Warnings),
 		},
 		Size: kept.Size, HasPatch: kept.Index.Patch.Length > 0, PatchRedacted: warnsOf(workerapi.WarningRedacted), HasProposal: hasProposal,

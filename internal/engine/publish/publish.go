@@ -136,6 +136,7 @@ func (j *job) change(ctx context.Context) (Change, error) {
 		return change, err
 	}
 	summary, err := readArchive(ctx, j, workbenches.FindSummary)
+	change.Verification = summary.Verification
 	if change.Commits, j.rewritten = summary.Commits, summary.Commits.Rewritten; err == nil && change.Commits.Merged != "" {
 		change.Merge, err = readArchive(ctx, j, workbenches.FindMergeParts)
 	}

@@ -19,15 +19,16 @@ type Pusher interface {
 
 // Change is a patch to push as one commit.
 type Change struct {
-	Repository string // owner/name
-	Ref        string // as the run was given it; empty for the default branch
-	Base       string // the commit that the patch applies to
-	Branch     string // in full: workbenches/…
-	Patch      []byte // empty if only a pull request is wanted, or if it was too large and there is only Merge
-	Commits    workbenches.Commits
-	Merge      workbenches.MergeParts // with Commits.Merged
-	RunID      string
-	Workbench  string // org/name
+	Repository   string // owner/name
+	Ref          string // as the run was given it; empty for the default branch
+	Base         string // the commit that the patch applies to
+	Branch       string // in full: workbenches/…
+	Patch        []byte // empty if only a pull request is wanted, or if it was too large and there is only Merge
+	Commits      workbenches.Commits
+	Merge        workbenches.MergeParts    // with Commits.Merged
+	Verification *workbenches.Verification // nil if the patch was not checked
+	RunID        string
+	Workbench    string // org/name
 	// Title and Body ask for a pull request, unless Title is empty. The run wrote them.
 	Title, Body string
 }

@@ -11,6 +11,7 @@ import (
 	"wbbot/internal/github/push"
 	"wbbot/internal/gitops"
 	"wbbot/internal/text/markdown"
+	"wbbot/internal/text/verdict"
 	"wbbot/internal/workbenches"
 )
 
@@ -66,15 +67,20 @@ func (a *attempt) do(ctx context.Context) error {
 	if a.target, err = a.targetBranch(ctx); err != nil {
 		return err
 	}
+	unchanged := len(a.Patch) == 0 && a.Commits.Merged == ""
 	switch {
 	case a.progress.Pushed:
-	case len(a.Patch) == 0 && a.Commits.Merged == "":
+	case unchanged:
 		err = a.requireBranch(ctx)
 	default:
 		err = a.push(ctx)
 	}
-	if err == nil && a.Title != "" && a.pull == 0 {
+	switch {
+	case err != nil:
+	case a.pull == 0 && a.Title != "":
 		a.pull, err = a.propose(ctx)
+	case a.pull != 0 && !unchanged:
+		err = a.restateVerdict(ctx)
 	}
 	return err
 }
@@ -135,9 +141,13 @@ func (a *attempt) propose(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	body := markdown.FollowTemplate(template, markdown.Document(a.Body, markdown.MaxBody-len(template)-1000))
+	v, err := a.pullVerdict(ctx)
+	if err != nil {
+		return 0, err
+	}
+	body := markdown.FollowTemplate(template, markdown.Document(a.Body, markdown.MaxBody-len(template)-verdict.MaxBytes-1000))
 	origin := "From " + markdown.Code(a.Workbench) + ", run " + markdown.Code(a.RunID) + "."
 	return a.repo.Propose(ctx, ghapp.Proposal{
-		Head: a.Branch, Base: a.target, Title: markdown.Plain(markdown.OneLine(a.Title, 200)), Body: strings.TrimSpace(body + "\n\n" + origin),
+		Head: a.Branch, Base: a.target, Title: markdown.Plain(markdown.OneLine(a.Title, 200)), Body: verdict.Head(strings.TrimSpace(body+"\n\n"+origin), v),
 	})
 }

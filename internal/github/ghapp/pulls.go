@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path"
 	"regexp"
@@ -35,6 +36,23 @@ func (r Repo) PullTemplate(ctx context.Context) (string, error) {
 		}
 	}
 	return "", err
+}
+
+// RewordOwnPull changes the body of a pull request that the App opened. It leaves anyone else's alone, and so one that GitHub
+// will not let it change.
+func (r Repo) RewordOwnPull(ctx context.Context, number int, reword func(body string) string) error {
+	bot, err := r.BotLogin(ctx)
+	if err != nil {
+		return err
+	}
+	pull, err := r.Subject(ctx, number, true)
+	if body := reword(pull.Body); err == nil && pull.Author == bot && body != pull.Body {
+		_, _, err = call[struct{}](ctx, r.client(), http.MethodPatch, r.path(fmt.Sprint("/pulls/", number)), &github.PullRequest{Body: &body})
+	}
+	if IsRefusal(err) {
+		return nil
+	}
+	return err
 }
 
 // UpdateBranch asks GitHub to merge a pull request's base into its head, if that is still at the given commit.

@@ -12,9 +12,10 @@ import (
 
 // Ending is what a run left behind.
 type Ending struct {
-	PullRequest *workbenches.PullRequest `json:"pull_request,omitempty" jsonschema:"As the run or the platform reports it."`
-	Changes     *Diffstat                `json:"changes,omitempty"`
-	Warnings    []string                 `json:"warnings,omitempty"`
+	PullRequest  *workbenches.PullRequest  `json:"pull_request,omitempty" jsonschema:"As the run or the platform reports it."`
+	Changes      *Diffstat                 `json:"changes,omitempty"`
+	Verification *workbenches.Verification `json:"verification,omitempty" jsonschema:"What wbbot itself saw when it ran the repository's verify commands on the patch."`
+	Warnings     []string                  `json:"warnings,omitempty"`
 	Review
 	Files []workbenches.OutcomeFile `json:"-"`
 }
@@ -33,13 +34,17 @@ func (l *Log) Ending(ctx context.Context) Ending {
 	}
 	// The announcement's counts spare downloads that would bring nothing.
 	counts := l.State.Outcome
-	if counts == nil || counts.Links+counts.Warnings > 0 {
+	wasChecked := counts != nil && counts.Verified != nil
+	if counts == nil || counts.Links+counts.Warnings > 0 || wasChecked {
 		summary, err := l.client.OutcomeSummary(ctx, l.Run.ID)
 		if err != nil {
-			ending.Warnings = append(ending.Warnings, fmt.Sprint("The outcome's links and warnings are unknown: ", err))
+			ending.Warnings = append(ending.Warnings, fmt.Sprint("The outcome's links, warnings and verification are unknown: ", err))
 		}
 		for _, warning := range summary.Warnings {
 			ending.Warnings = append(ending.Warnings, cmp.Or(warning.Message, warning.Code))
+		}
+		if wasChecked {
+			ending.Verification = summary.Verification
 		}
 		ending.PullRequest = cmp.Or(ending.PullRequest, l.linkedPullRequest(summary.Links))
 	}

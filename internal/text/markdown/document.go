@@ -17,13 +17,17 @@ var (
 func Document(text string, limit int) string {
 	text = replaceOutsideCode(Printable(Cut(text, 2*limit)), htmlComment, func(string) string { return "" })
 	document, clipped := fit(strings.Trim(text, "\n"), limit, func(text string) string {
-		// A squash merge makes a commit's message of the body, code and all.
-		return credit.ReplaceAllString(keepCI(keepIssuesOpen(selfContained(text))), "${1}"+breaker+"${2}")
+		return ForCommit(selfContained(text))
 	})
 	if clipped {
 		document += "\n\n*Cut to fit.*"
 	}
 	return document
+}
+
+// ForCommit breaks what would take effect in a commit's message. A squash merge makes one of a pull request's body, code and all.
+func ForCommit(text string) string {
+	return credit.ReplaceAllString(keepCI(keepIssuesOpen(text)), "${1}"+breaker+"${2}")
 }
 
 func selfContained(text string) string {

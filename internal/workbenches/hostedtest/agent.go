@@ -194,7 +194,11 @@ func (r *Run) finish(status string, outcome *Outcome, data Object) {
 	r.endTurn(status)
 	if outcome != nil {
 		r.outcome = outcome
-		r.emit("outcome.available", outcome.announcement(status == "completed"))
+		announcement := outcome.announcement(status == "completed")
+		if outcome.Verification != nil && r.server.takesExtras.Load() {
+			announcement["verified"] = outcome.Verification["verified"] == true
+		}
+		r.emit("outcome.available", announcement)
 	}
 	r.emit("run."+status, data)
 }

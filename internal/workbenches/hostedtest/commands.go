@@ -75,16 +75,20 @@ func (r *Run) serveCommand(w http.ResponseWriter, request *http.Request) {
 	case r.ended():
 		refuse(w, http.StatusConflict, "", "The run has ended")
 	default:
-		receipt := Object{"command": Object{"id": newID("wbc_"), "run_id": r.ID, "status": "pending"}, "after_sequence": len(r.events)}
+		id := newID("wbc_")
+		receipt := Object{"command": Object{"id": id, "run_id": r.ID, "status": "pending"}, "after_sequence": len(r.events)}
 		r.receipts[body.IdempotencyKey] = receipt
-		r.commands = append(r.commands, r.obey(body))
+		r.commands = append(r.commands, r.obey(id, body))
 		reply(w, http.StatusAccepted, receipt)
 	}
 }
 
-func (r *Run) obey(body commandBody) Command {
+func (r *Run) obey(id string, body commandBody) Command {
 	command := Command{Kind: body.Kind, IdempotencyKey: body.IdempotencyKey, By: body.By, Text: body.Payload.Text, RequestID: body.Payload.RequestID}
 	input := Object{"id": newID("in_"), "kind": body.Kind} // the service's input IDs are not its command IDs
+	if r.server.takesExtras.Load() {
+		input["id"] = id
+	}
 	switch {
 	case body.Kind == "cancel":
 		r.finish("cancelled", r.partial, Object{})

@@ -20,7 +20,9 @@ type Outcome struct {
 	Warnings []string          // codes, such as changes_too_large
 	Messages map[string]string // of the warnings, by code; optional
 	Links    []Link
-	Gzip     bool // whether the archive is served compressed
+	// Verification goes into the summary. It is announced only after [Server.TakeExtras], as the embedded engine does.
+	Verification Object
+	Gzip         bool // whether the archive is served compressed
 }
 
 // Link is an address that the agent reports, of kind pull_request, preview or external.
@@ -55,7 +57,11 @@ func (o *Outcome) summary() Object {
 	for _, code := range o.Warnings {
 		warnings = append(warnings, Object{"code": code, "message": cmp.Or(o.Messages[code], "The outcome is incomplete")})
 	}
-	return Object{"summary": nil, "changesets": changesets, "artifacts": artifacts, "links": links, "warnings": warnings}
+	summary := Object{"summary": nil, "changesets": changesets, "artifacts": artifacts, "links": links, "warnings": warnings}
+	if o.Verification != nil {
+		summary["verification"] = o.Verification
+	}
+	return summary
 }
 
 // archive builds the tar in memory, where no write fails.
