@@ -39,7 +39,7 @@ func root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	cmd.AddCommand(serveCommand(), tryCommand(), checkCommand(), costCommand(), doctorCommand(), versionCommand())
+	cmd.AddCommand(serveCommand(), tryCommand(), initCommand(), checkCommand(), costCommand(), doctorCommand(), versionCommand())
 	cmd.AddCommand(apiCommands()...)
 	cmd.AddCommand(inRunCommands()...)
 	return cmd
