@@ -81,7 +81,7 @@ func TestMistakesInTheEnvironment(t *testing.T) {
 		"}\nverify:\n  - ! grep -r TODO .\n#":              "line 3: verify[0] starts with !",
 		"}\nverify: [" + strings.Repeat("x,", 21) + "]\n#": "has more than 20 entries",
 	}
-	for _, name := range strings.Fields("HOME https_proxy NO_PROXY LD_PRELOAD GIT_DIR GIT_CONFIG_COUNT WBBOT_URL WORKBENCH_X OPENCODE_DB CLAUDE_X ANTHROPIC_API_KEY") {
+	for name := range strings.FieldsSeq("HOME https_proxy NO_PROXY LD_PRELOAD GIT_DIR GIT_CONFIG_COUNT WBBOT_URL WORKBENCH_X OPENCODE_DB CLAUDE_X ANTHROPIC_API_KEY") {
 		cases[fmt.Sprintf("vars: {%s: x}", name)] = name + " is reserved"
 		cases[fmt.Sprintf("setup: x, secrets: %s", name)] = "secrets is reserved"
 	}

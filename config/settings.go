@@ -196,6 +196,9 @@ func (s Settings) PrivatePaths() []string {
 	return paths
 }
 
+// EngineDir is where the worker keeps its runs and its cache.
+func (s Settings) EngineDir() string { return filepath.Join(s.DataDir, "engine") }
+
 // OutcomesDir is where outcomes are kept without a BlobURL.
 func (s Settings) OutcomesDir() string { return filepath.Join(s.DataDir, "outcomes") }
 

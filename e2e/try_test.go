@@ -118,3 +118,15 @@ func TestTryOnThisRepository(t *testing.T) {
 	}
 	expect(t, try(t, "", nil, "--repo", root), 0, "**Completed**", "I use no model")
 }
+
+func TestTryRunsNoCommandOfARepositoryWithoutASandbox(t *testing.T) {
+	t.Parallel()
+	dir := mcpRepository(t)
+	writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/app\n")
+	expect(t, wbbottest.Command(t, wbbottest.Env(t), "init", dir), 0, "for Go.")
+	expect(t, wbbottest.Command(t, wbbottest.Env(t), "init", dir), 1, "exists already")
+	expect(t, try(t, "", []string{withoutBubblewrap(t)}, "--repo", dir), 1, "no sandbox to run them in", "WBBOT_RUNTIME=host")
+
+	writeFile(t, filepath.Join(dir, ".github/wbbot.yml"), "verfy: make")
+	expect(t, try(t, "", nil, "--repo", dir), 1, ".github/wbbot.yml is not valid", "verfy")
+}

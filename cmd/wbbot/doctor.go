@@ -21,8 +21,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to mend it",
-		Long: "Checks the settings, database, GitHub App, platform, sandbox and agents. Run it with the server's environment and user.\n\n" +
-			"With --repo it also tries fetching, pushing, signing and commenting on that repository. " +
+		Long: "Checks the settings, database, GitHub App, platform, sandbox, agents, cache and secrets. Run it with the server's environment and user.\n\n" +
+			"With --repo it also checks that repository's config, and tries fetching, pushing, signing and commenting there. " +
 			"It lists its writes and asks first, and removes its ref and its comment afterwards.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"time"
 
 	"wbbot/config"
@@ -132,7 +131,7 @@ func workerConfig(s config.Settings) (worker.Config, error) {
 		"host":    host.Runtime{Paths: s.Engine.SandboxPaths, Executable: executable},
 	}
 	return worker.Config{
-		Dir: filepath.Join(s.DataDir, "engine"), Slots: s.Engine.Slots, Drain: s.Drain, Runtime: runtimes[s.Engine.Runtime],
+		Dir: s.EngineDir(), Slots: s.Engine.Slots, Drain: s.Drain, Runtime: runtimes[s.Engine.Runtime],
 		PrivatePaths: s.PrivatePaths(), AgentPath: os.Getenv("PATH"), Hosts: s.Engine.SandboxHosts,
 		CacheBytes: s.Engine.CacheBytes(), Containers: worker.ContainerConfig{Engine: s.Engine.ContainerEngine, Executable: executable},
 	}, err

@@ -22,6 +22,7 @@ import (
 type Report struct {
 	out    io.Writer
 	failed bool
+	works  []string // the parts that were found to
 }
 
 func (r *Report) line(mark, part, text string) {
@@ -29,7 +30,10 @@ func (r *Report) line(mark, part, text string) {
 }
 
 // OK says that a part works.
-func (r *Report) OK(part, detail string) { r.line("ok", part, detail) }
+func (r *Report) OK(part, detail string) {
+	r.works = append(r.works, part)
+	r.line("ok", part, detail)
+}
 
 // Warn says that something optional will not work.
 func (r *Report) Warn(part, fix string) { r.line("warn", part, fix) }
@@ -85,9 +89,11 @@ func Examine(ctx context.Context, o Options) bool {
 	} else {
 		r.outcomes(limited, s)
 		o.CheckEngine(limited, s, r)
+		r.cache(limited, s)
+		r.secrets(s.Engine)
 	}
 	if o.Repo != "" && app != nil {
-		r.repository(ctx, app, o)
+		r.repository(ctx, s, app, o)
 	}
 	return !r.failed
 }

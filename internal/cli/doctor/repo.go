@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"wbbot/config"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
 )
@@ -17,6 +18,7 @@ var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]*[\w-][\w.-]*)$`)
 // trial tries, on one real repository, what the tests can only try on a stand-in for GitHub.
 type trial struct {
 	*Report
+	settings    config.Settings
 	repo        ghapp.Repo
 	branch, tip string // the default branch
 	thread      int    // to comment on; 0 if there is none
@@ -25,14 +27,14 @@ type trial struct {
 	needsSignatures bool
 }
 
-func (r *Report) repository(ctx context.Context, app *ghapp.App, o Options) {
-	t := &trial{Report: r}
+func (r *Report) repository(ctx context.Context, s config.Settings, app *ghapp.App, o Options) {
+	t := &trial{Report: r, settings: s}
 	if err := t.open(ctx, app, o.Repo); err != nil {
 		r.Fail("repository", fmt.Sprintf("Nothing was tried on %q: %s", o.Repo, ghapp.Message(err)))
 		return
 	}
 	r.OK("repository", fmt.Sprintf("%s, with %s at %.7s", t.repo.FullName(), t.branch, t.tip))
-	t.each(ctx, t.blobs, t.rules, t.reviewThreads)
+	t.each(ctx, t.config, t.blobs, t.rules, t.reviewThreads)
 	if ctx.Err() == nil {
 		t.write(ctx, o)
 	}

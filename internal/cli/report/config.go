@@ -14,10 +14,12 @@ import (
 	"wbbot/config"
 )
 
-// Checked is a valid config's schedules.
+// Checked is what is worth knowing of a valid config.
 type Checked struct {
 	path      string
 	Schedules []Firings `json:"schedules"`
+	// Notes are about what its environment needs beyond the file.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Firings are a schedule's next times, in its own zone.
@@ -46,7 +48,7 @@ func CheckConfig(path string, from time.Time) (checked Checked, err error) {
 	if err != nil {
 		return checked, fmt.Errorf("%s is not valid:\n%w", path, err)
 	}
-	checked = Checked{path, []Firings{}}
+	checked = Checked{path, []Firings{}, environmentNotes(path, repo.Environment)}
 	for _, schedule := range repo.Schedules {
 		line, err := schedule.Line()
 		if err != nil {
@@ -77,7 +79,7 @@ func (c Checked) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode
 
 // WriteText prints for a person.
 func (c Checked) WriteText(w io.Writer) error {
-	lines := []string{c.path + " is valid."}
+	lines := append([]string{c.path + " is valid."}, c.Notes...)
 	for _, schedule := range c.Schedules {
 		lines = append(lines, "", schedule.Name)
 		for _, at := range schedule.Next {

@@ -148,3 +148,17 @@ total     3     0       $7.00 (estimated)
 		})
 	}
 }
+
+func TestCheckSaysWhatAnEnvironmentNeeds(t *testing.T) {
+	enterRepo(t, map[string]string{yml: "environment: {image: {build: Dockerfile, context: app}, secrets: TOKEN, setup: make}", "app/Dockerfile": ""})
+	checked, err := report.CheckConfig("", from)
+	var text strings.Builder
+	if err != nil || checked.WriteText(&text) != nil {
+		t.Fatal(err)
+	}
+	for part, want := range map[string]bool{"podman or Docker": true, "WBBOT_REPO_SECRETS: TOKEN": true, `"Dockerfile", which is not in`: true, `"app"`: false} {
+		if strings.Contains(text.String(), part) != want {
+			t.Errorf("want %t for %q in:\n%s", want, part, &text)
+		}
+	}
+}

@@ -33,6 +33,9 @@ type driver struct {
 
 func (d *driver) drive(ctx context.Context) error {
 	d.screen.note(d.caption)
+	if d.ownConfig != "" {
+		d.screen.note("Runs use " + d.ownConfig + " as it is in your folder. A server reads it from the default branch.")
+	}
 	if d.hasSubmodules {
 		d.screen.note("Submodules stay empty here, since the stand-in for GitHub has only this repository. A server fills them.")
 	}

@@ -19,6 +19,7 @@ import (
 const (
 	owner      = "acme"
 	webLogin   = "octocat" // whom the stand-in signs in unless told otherwise
+	mainBranch = "main"    // the stand-in's default branch
 	headBranch = "try"
 )
 
@@ -29,6 +30,8 @@ type scenario struct {
 	caption string
 
 	hasSubmodules bool
+	hasCommands   bool   // its config has runs execute commands of the repository's
+	ownConfig     string // the path of the config, if it was taken from the folder and not from the base
 }
 
 func newScenario(ctx context.Context, hub *localhub.Hub, o Options) (s scenario, err error) {
@@ -78,6 +81,9 @@ func importScenario(ctx context.Context, hub *localhub.Hub, dir, baseRef, headRe
 		return s, err
 	}
 	if err := s.repo.ImportLFS(gitDir); err != nil {
+		return s, err
+	}
+	if err := s.takeConfig(ctx, dir); err != nil {
 		return s, err
 	}
 	_, absent := git(ctx, dir, "cat-file", "-e", head+":.gitmodules")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -66,9 +67,9 @@ func Run(ctx context.Context, o Options) error {
 	s.repo.Grant(you, localhub.Admin)
 	s.repo.Grant(webLogin, localhub.Read)
 	data := filepath.Join(dir, "server")
-	defer os.RemoveAll(data)
+	defer removeAll(data)
 	var d *driver
-	err = serve(ctx, hub, data, o, func(ctx context.Context, b *bot.Bot) error {
+	err = serve(ctx, hub, s, data, o, func(ctx context.Context, b *bot.Bot) error {
 		d = &driver{Options: o, scenario: s, hub: hub, bot: b, past: len(hub.Held()), screen: newScreen(o.Stdout, o.Web)}
 		return d.drive(ctx)
 	})
@@ -78,14 +79,25 @@ func Run(ctx context.Context, o Options) error {
 	return err
 }
 
+// removeAll also removes read-only folders, such as those of Go's module cache in a snapshot.
+func removeAll(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir) // what is left is in a temporary folder
+}
+
 // serve runs the server until drive returns.
-func serve(ctx context.Context, hub *localhub.Hub, data string, o Options, drive func(context.Context, *bot.Bot) error) error {
+func serve(ctx context.Context, hub *localhub.Hub, s scenario, data string, o Options, drive func(context.Context, *bot.Bot) error) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	settings, err := settle(ctx, hub, data, config.LocalURL(listener.Addr().String()), o)
+	settings, err := settle(ctx, hub, s, data, config.LocalURL(listener.Addr().String()), o)
 	if err != nil {
 		return err
 	}
@@ -111,10 +123,10 @@ func serve(ctx context.Context, hub *localhub.Hub, data string, o Options, drive
 // Only what concerns agents is taken from the environment: nothing here may reach a real GitHub or database.
 var inherited = []string{
 	"ANTHROPIC_", "OPENROUTER_", "OPENAI_", "WBBOT_MODEL", "WBBOT_EFFORT", "WBBOT_PRICES",
-	"WBBOT_MAX_", "WBBOT_RUNTIME", "WBBOT_SANDBOX_", "WBBOT_SECRET_",
+	"WBBOT_MAX_", "WBBOT_RUNTIME", "WBBOT_SANDBOX_", "WBBOT_SECRET_", "WBBOT_REPO_SECRETS", "WBBOT_CONTAINER_ENGINE", "WBBOT_CACHE_GB",
 }
 
-func settle(ctx context.Context, hub *localhub.Hub, data, publicURL string, o Options) (config.Settings, error) {
+func settle(ctx context.Context, hub *localhub.Hub, played scenario, data, publicURL string, o Options) (config.Settings, error) {
 	s, err := config.Load(slices.DeleteFunc(slices.Clone(o.Environ), func(variable string) bool {
 		return !slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 	}))
@@ -131,8 +143,11 @@ func settle(ctx context.Context, hub *localhub.Hub, data, publicURL string, o Op
 		return s, nil
 	}
 	if fault := o.CheckSandbox(ctx); fault != nil {
+		if played.hasCommands {
+			return s, fmt.Errorf("the repository's config has an environment or verify commands, and there is no sandbox to run them in: %w", fault)
+		}
 		fmt.Fprintf(o.Stdout, "There is no sandbox: %v\nSo the bundled script runs on this machine, unconfined, and no agent runs.\n\n", fault)
-		s.Engine = config.Engine{Org: s.Engine.Org, Slots: s.Engine.Slots, Runtime: "host"} // without a key, no agent can start
+		s.Engine = config.Engine{Org: s.Engine.Org, Slots: s.Engine.Slots, Runtime: "host", ContainerEngine: "none"} // without a key, no agent can start
 	}
 	return s, nil
 }
