@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 	"wbbot/internal/worker/inside"
 	"wbbot/internal/worker/lfs"
 	"wbbot/internal/worker/supervisor"
+	"wbbot/internal/workerapi"
 )
 
 // TestMain lets the test binary stand in for wbbot inside runs.
@@ -27,10 +29,15 @@ func TestMain(m *testing.M) {
 }
 
 // serve prints its address and key, and serves one repository until stdin closes.
-func serve(ctx context.Context, database, dir, runtime, name, source string) {
+func serve(ctx context.Context, database, dir, runtime, name, source, environment string) {
+	var configured workerapi.Environment
+	if err := json.Unmarshal([]byte(environment), &configured); err != nil {
+		panic(err)
+	}
 	o := options(dir)
+	allLarge(o)
 	o.DB, o.onHost, o.Options.Logger = must(store.Open(ctx, database)), runtime == "host", slog.Default()
-	o.Repositories = &repositories{sources: map[string]gitproxy.Source{name: {URL: source}}}
+	o.Repositories = &repositories{sources: map[string]gitproxy.Source{name: {URL: source}}, environments: map[string]workerapi.Environment{name: configured}}
 	e, url, _ := o.serve(ctx)
 	fmt.Println(url, e.ServerKey())
 	must(io.ReadAll(os.Stdin))
@@ -42,7 +49,7 @@ func wbbot(ctx context.Context, command string, args []string) int {
 	case "code-review":
 		return codereview.Main(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 	case "serve":
-		serve(ctx, args[0], args[1], args[2], args[3], args[4])
+		serve(ctx, args[0], args[1], args[2], args[3], args[4], args[5])
 	case "relay":
 		return must(inside.Relay(ctx, args))
 	case supervisor.Name:

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bufio"
 	"crypto/rand"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -133,8 +134,9 @@ func running(argument string) bool {
 
 // spawn starts a server in a process of its own. Its stop kills it without warning.
 func (w *world) spawn(runtime string, repo *repository) *server {
+	environment := must(json.Marshal(must(w.repos.Environment(w.Context(), repo.name))))
 	cmd := &exec.Cmd{
-		Path: must(os.Executable()), Args: []string{"wbbot", "serve", w.database, w.dir, runtime, repo.name, repo.dir},
+		Path: must(os.Executable()), Args: []string{"wbbot", "serve", w.database, w.dir, runtime, repo.name, repo.dir, string(environment)},
 		Env: []string{"PATH=" + os.Getenv("PATH")}, Stderr: w.Output(),
 	}
 	stdout := must(cmd.StdoutPipe())

@@ -36,11 +36,3 @@ func (w *Worker) sendHeartbeat(ctx context.Context, draining bool) error {
 	}
 	return nil
 }
-
-func (w *Worker) keepPruningMirrors(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, time.Hour) {
-		if err := w.mirrors.Prune(ctx); err != nil && ctx.Err() == nil {
-			w.Logger.Error("cannot prune old mirrors", "error", err)
-		}
-	}
-}

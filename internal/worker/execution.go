@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +15,7 @@ import (
 	"wbbot/internal/worker/memory"
 	"wbbot/internal/worker/redact"
 	"wbbot/internal/worker/runtime"
+	"wbbot/internal/worker/verify"
 	"wbbot/internal/workerapi"
 )
 
@@ -31,6 +30,7 @@ type execution struct {
 	box     *runtime.Box
 	log     *eventlog.Log
 	secrets redact.Secrets
+	checks  *verify.Report
 
 	warnings []workbenches.Warning // for the outcome
 }
@@ -40,13 +40,18 @@ func (w *Worker) execute(accepting, working context.Context, assignment workerap
 	id := assignment.Claim.RunID
 	e := &execution{
 		Assignment: assignment, worker: w, engine: w.engine.Run(assignment.Claim), box: w.box(id),
-		secrets: redact.New(slices.Collect(maps.Values(assignment.Secrets))...),
+		secrets: secretsOf(assignment), checks: verify.NewReport(assignment.Environment.Verify),
 	}
+	defer e.box.Unmount()
 	if e.log, err = eventlog.Open(w.home.unsent(id), e.Claim, e.History, e.engine.SendEvents); err != nil {
 		return e.engine.End(working, workerapi.End{Ending: workerapi.EndingOf(err)})
 	}
 	defer e.log.Close()
 	if e.Interrupted {
+		if err := e.box.Mount(working); err != nil { // its files would look deleted
+			e.worker.Logger.Error("cannot read the files of an interrupted run", "run", id, "error", err)
+			return e.handBack(working, workerapi.Interrupted, false)
+		}
 		// If nothing has happened since the outcome was saved, the box holds only a replay that had not caught up.
 		unsaved := e.log.State().Cursor > 0 && (!e.History.OutcomeSaved || e.log.HasUnsent())
 		return e.handBack(working, workerapi.Interrupted, unsaved && e.box.Exists())
@@ -95,7 +100,8 @@ func (e *execution) handBack(ctx context.Context, ending workerapi.Ending, hasOu
 	end := workerapi.End{Ending: ending}
 	if hasOutcome {
 		draft := collect.Gather(ctx, collect.Run{
-			Box: e.box.On(e.worker.Runtime), Base: e.log.State().Revision, HasCommit: e.submoduleHas, Secrets: e.secrets, HidePaths: hidePaths, Warnings: e.warnings,
+			Box: e.box.On(e.worker.Runtime), Base: e.log.State().Revision, HasCommit: e.submoduleHas, Verification: e.checks.On,
+			Secrets: e.secrets, HidePaths: hidePaths, Warnings: e.warnings,
 		})
 		err := e.engine.PutOutcome(ctx, draft.Pack)
 		if end.OutcomeLost = workerapi.IsRefusal(err); end.OutcomeLost {

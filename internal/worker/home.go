@@ -81,6 +81,7 @@ func (h *home) hidePaths(runID string) *strings.Replacer {
 }
 
 func (h *home) mirrors() string      { return filepath.Join(h.dir, "mirrors") }
+func (h *home) snapshots() string    { return filepath.Join(h.dir, "snapshots") }
 func (h *home) holds() string        { return filepath.Join(h.dir, "holds") }
 func (h *home) images() string       { return filepath.Join(h.dir, "images") }
 func (h *home) run(id string) string { return filepath.Join(h.dir, "runs", id) }

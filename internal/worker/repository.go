@@ -10,6 +10,7 @@ import (
 
 	"wbbot/internal/workbenches"
 	"wbbot/internal/worker/checkout"
+	"wbbot/internal/worker/environment"
 	"wbbot/internal/worker/git"
 	"wbbot/internal/worker/rules"
 	"wbbot/internal/worker/runner"
@@ -21,17 +22,25 @@ const (
 	warningBranchGone   = "session_branch_gone"
 )
 
-// prepareRepository checks the run's commit out, with the changes of the run that it continues. It returns nil for a run without a repository.
-func (e *execution) prepareRepository(ctx context.Context, host runner.Host, plan runner.Plan) (*runner.Repository, error) {
-	if e.Repository == "" {
-		return nil, nil
-	}
+// prepareRepository checks the run's commit out, with the changes of the run that it continues and the result of the repository's setup.
+func (e *execution) prepareRepository(
+	ctx context.Context, prepared *environment.Environment, plan runner.Plan,
+) (_ *runner.Repository, filled environment.Filled, err error) {
+	host := prepared.Host
 	host.Report(workbenches.EventRepositoryPreparing, workbenches.RepositoryData{Repository: e.Repository})
-	remote, made, err := e.checkOut(ctx, host, plan.Withheld)
-	if errors.Is(err, checkout.ErrEarlier) {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("fetch %s of %s: %w", cmp.Or(e.Ref, "the default branch"), e.Repository, err)
+	remote, source, wanted, err := e.fetch(ctx, host, plan.Withheld)
+	if err != nil {
+		return nil, filled, e.explainCheckout(err)
+	}
+	if err := prepared.Prepare(ctx, source); err != nil {
+		return nil, filled, err
+	}
+	if filled, err = prepared.Fill(ctx, e.box, source, wanted); err != nil {
+		return nil, filled, e.explainCheckout(err)
+	}
+	made := filled.Checkout
+	for i, warning := range made.Warnings {
+		made.Warnings[i].Message = e.worker.home.hidePaths(e.Claim.RunID).Replace(warning.Message)
 	}
 	e.recordCheckout(host, made)
 	repository := &runner.Repository{Checkout: made, Diff: func(ctx context.Context) (*checkout.Diff, error) {
@@ -45,33 +54,35 @@ func (e *execution) prepareRepository(ctx context.Context, host runner.Host, pla
 		repository.Rules = e.gatherRules(ctx, host, made.DefaultTip)
 	}
 	host.Report(workbenches.EventRepositoryReady, workbenches.RepositoryData{Repository: e.Repository, Revision: made.Commit.ID})
-	return repository, nil
+	return repository, filled, nil
 }
 
-func (e *execution) checkOut(ctx context.Context, host runner.Host, withheld []string) (remote workerapi.Remote, made checkout.Checkout, err error) {
+func (e *execution) explainCheckout(err error) error {
+	if errors.Is(err, checkout.ErrEarlier) {
+		return err
+	}
+	return fmt.Errorf("fetch %s of %s: %w", cmp.Or(e.Ref, "the default branch"), e.Repository, err)
+}
+
+func (e *execution) fetch(
+	ctx context.Context, host runner.Host, withheld []string,
+) (remote workerapi.Remote, source checkout.Source, wanted checkout.Wanted, err error) {
 	if remote, err = e.engine.OpenRepository(ctx); err != nil {
-		return remote, made, err
+		return remote, source, wanted, err
 	}
 	ordered := e.Ref
 	if err := e.followSession(ctx, host, remote); err != nil {
-		return remote, made, err
+		return remote, source, wanted, err
 	}
-	wanted := checkout.Wanted{
+	wanted = checkout.Wanted{
 		Ref: e.Ref, SessionRef: ordered, Branch: e.Branch, BaseBranch: e.BaseBranch, Merge: e.Merge, Withheld: withheld,
 		Commit: e.log.State().Revision, // a replay needs the same commit, wherever the ref has moved
 	}
 	if wanted.Earlier, err = e.earlierWork(ctx); err != nil {
-		return remote, made, fmt.Errorf("%w: %w", checkout.ErrEarlier, err)
+		return remote, source, wanted, fmt.Errorf("%w: %w", checkout.ErrEarlier, err)
 	}
-	source, err := e.worker.mirrors.Open(ctx, remote, wanted, e.hold)
-	if err != nil {
-		return remote, made, err
-	}
-	made, err = source.Checkout(ctx, e.box, wanted)
-	for i, warning := range made.Warnings {
-		made.Warnings[i].Message = e.worker.home.hidePaths(e.Claim.RunID).Replace(warning.Message)
-	}
-	return remote, made, err
+	source, err = e.worker.mirrors.Open(ctx, remote, wanted, e.hold)
+	return remote, source, wanted, err
 }
 
 func (e *execution) recordCheckout(host runner.Host, made checkout.Checkout) {

@@ -9,7 +9,7 @@ import (
 
 	"wbbot/internal/workbenches"
 	"wbbot/internal/workbenches/manifest"
-	"wbbot/internal/worker/checkout"
+	"wbbot/internal/worker/environment"
 	"wbbot/internal/worker/memory"
 	"wbbot/internal/worker/rules"
 	"wbbot/internal/worker/runner"
@@ -37,42 +37,46 @@ func (e *execution) start(ctx context.Context, host runner.Host) (runner.Agent, 
 	if err := errors.Join(e.box.Create(), unpack(pkg, e.box.Outside(runtime.Package))); err != nil {
 		return nil, fmt.Errorf("prepare the run's folder: %w", err)
 	}
+	prepared := e.newEnvironment(host)
 	job := runner.Job{
-		Spec: spec, Box: e.box, Process: e.process(), Secrets: e.secrets, Host: host, Deadline: e.Deadline,
+		Spec: spec, Box: e.box, Secrets: e.secrets, Host: prepared.Listening(), Deadline: e.Deadline,
 		ModelProxy: e.engine.Model, Continuation: e.continuation(),
 	}
-	if job.Repository, err = e.prepareRepository(ctx, host, plan); err != nil {
-		return nil, err
+	var filled environment.Filled
+	if e.Repository != "" {
+		if job.Repository, filled, err = e.prepareRepository(ctx, prepared, plan); err != nil {
+			return nil, err
+		}
 	}
-	host.Report(workbenches.EventRunStarted, workbenches.StartData{
+	job.Process, job.Environment = e.process(prepared), prepared.ForRunner(e.box, filled, e.inOwnImage())
+	started := workbenches.StartData{
 		Workbench: e.Workbench, WorkbenchVersion: e.WorkbenchVersion, Model: e.Model.ID,
 		Runtime: manifest.RuntimeLocal, Workspace: "/" + string(runtime.Workspace),
-	})
-	agent, err := chosen.Start(ctx, job)
-	if err == nil {
-		host.Report(workbenches.EventRunReady, workbenches.ReadyData{
-			Runner: wanted.Runner, Tools: append([]string{}, wanted.Tools...),
-			EnabledMCPs: append([]string{}, plan.EnabledMCPs...), DisabledMCPs: append([]string{}, plan.DisabledMCPs...),
-		})
 	}
-	return agent, err
+	if on.Traits().Image != "" {
+		started.Runtime = manifest.RuntimeDocker
+	}
+	host.Report(workbenches.EventRunStarted, started)
+	agent, err := chosen.Start(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	host.Report(workbenches.EventRunReady, workbenches.ReadyData{
+		Runner: wanted.Runner, Tools: append([]string{}, wanted.Tools...),
+		EnabledMCPs: append([]string{}, plan.EnabledMCPs...), DisabledMCPs: append([]string{}, plan.DisabledMCPs...),
+	})
+	return e.withChecks(agent, prepared, job.Repository), nil
 }
 
-func (e *execution) process() runtime.Process {
-	env := []string{
-		"WORKBENCH_OUTPUT_DIR=" + e.box.Inside(runtime.Outbox),
-		"WORKBENCH_PACKAGE_DIR=" + e.box.Inside(runtime.Package),
-		// On the host runtime and without a checkout, git would otherwise find a repository above the data folder.
-		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(e.box.Inside(runtime.Workspace)),
-	}
+// process adds the Workbench's folders and secrets to what every command of the run gets.
+func (e *execution) process(prepared *environment.Environment) runtime.Process {
+	p := prepared.Process(e.box)
+	p.Env = append(p.Env, "WORKBENCH_OUTPUT_DIR="+e.box.Inside(runtime.Outbox), "WORKBENCH_PACKAGE_DIR="+e.box.Inside(runtime.Package))
 	for name, value := range e.Secrets {
-		env = append(env, name+"="+value)
+		p.Env = append(p.Env, name+"="+value)
 	}
-	return runtime.Process{
-		Env:      env,
-		Writable: []runtime.Folder{runtime.Workspace, runtime.Outbox, runtime.Home},
-		ReadOnly: []runtime.Folder{runtime.Package, checkout.Objects, checkout.Borrowed, rules.Folder},
-	}
+	p.Writable, p.ReadOnly = append(p.Writable, runtime.Outbox), append(p.ReadOnly, runtime.Package, rules.Folder)
+	return p
 }
 
 func (e *execution) continuation() *runner.Continuation {

@@ -1,11 +1,31 @@
 package worker
 
-import "context"
+import (
+	"context"
+	"errors"
+	"time"
+)
 
 // hold keeps an item in the worker's cache until the run's folder is removed.
 func (e *execution) hold(item string) error { return e.worker.cache.Hold(e.Claim.RunID, item) }
 
-// trim brings what the worker keeps between runs within its bound.
+// keepTrimming brings what the worker keeps between runs within its bound, after each run and every hour.
+func (w *Worker) keepTrimming(ctx context.Context) {
+	hourly := time.Tick(time.Hour)
+	for err := w.mirrors.Prune(ctx); ctx.Err() == nil; {
+		if err = errors.Join(err, w.trim(ctx)); err != nil && ctx.Err() == nil {
+			w.Logger.Error("cannot trim the worker's cache", "error", err)
+		}
+		select {
+		case <-hourly:
+			err = w.mirrors.Prune(ctx)
+		case <-w.removed:
+			err = nil
+		case <-ctx.Done():
+		}
+	}
+}
+
 func (w *Worker) trim(ctx context.Context) error {
-	return w.cache.Trim(ctx, w.mirrors)
+	return w.cache.Trim(ctx, w.mirrors, w.snapshots)
 }

@@ -6,7 +6,10 @@
 //
 //	runtime       the box, and what a process in it can see
 //	checkout      the repository in the box; with git (running it) and lfs (the filter for Git LFS)
+//	environment   its variables, setup and services; with snapshot (what setup leaves)
 //	changes       the patch out of it
+//	verify        the repository's checks on that patch
+//	cache         the bound on mirrors, snapshots and images
 //	rules         AGENTS.md, skills and the template for pull requests, from the default branch
 //	runner        the interface of script and agent, which do the work
 //	conversation  turns, commands and questions
@@ -35,6 +38,7 @@ import (
 	"wbbot/internal/worker/cache"
 	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/runtime"
+	"wbbot/internal/worker/snapshot"
 	"wbbot/internal/workerapi"
 )
 
@@ -43,29 +47,32 @@ const retryPause = 2 * time.Second
 
 // Config is what a worker needs.
 type Config struct {
-	Dir          string // for mirrors and runs' folders; made if absent
-	Slots        int    // runs at once; by default one per CPU
-	Drain        time.Duration
-	Runtime      runtime.Runtime
-	PrivatePaths []string // like Dir, must not show to a run
-	AgentPath    string   // where agents are looked for, as in PATH
-	Hosts        []string // that runs reach unasked
-	CacheBytes   int64    // for mirrors, snapshots and built images; by default 20 GB
-	Containers   ContainerConfig
-	Logger       *slog.Logger
+	Dir           string // for mirrors and runs' folders; made if absent
+	Slots         int    // runs at once; by default one per CPU
+	Drain         time.Duration
+	Runtime       runtime.Runtime
+	PrivatePaths  []string      // like Dir, must not show to a run
+	AgentPath     string        // where agents are looked for, as in PATH
+	Hosts         []string      // that runs reach unasked
+	CacheBytes    int64         // for mirrors, snapshots and built images; by default 20 GB
+	LargeSnapshot snapshot.Size // see [snapshot.Open]
+	Containers    ContainerConfig
+	Logger        *slog.Logger
 }
 
 // Worker executes the runs that an engine gives it.
 type Worker struct {
 	Config
-	engine  *workerapi.Client
-	home    *home
-	machine *machine
-	mirrors *checkout.Mirrors
-	cache   *cache.Cache
+	engine    *workerapi.Client
+	home      *home
+	machine   *machine
+	mirrors   *checkout.Mirrors
+	snapshots *snapshot.Store
+	cache     *cache.Cache
 
 	executions sync.WaitGroup
-	freed      chan struct{}
+	freed      chan struct{} // a slot
+	removed    chan struct{} // a run's folder
 	mu         sync.Mutex
 	active     map[string]bool // by run ID
 }
@@ -79,14 +86,17 @@ func Join(ctx context.Context, config Config, engine *workerapi.Client) (*Worker
 	}
 	w := &Worker{
 		Config: config, engine: engine, home: home, machine: newMachine(ctx, config), mirrors: checkout.NewMirrors(home.mirrors()),
-		freed: make(chan struct{}, 1), active: map[string]bool{},
+		freed: make(chan struct{}, 1), removed: make(chan struct{}, 1), active: map[string]bool{},
 	}
 	w.Slots = cmp.Or(w.Slots, cpus())
 	w.cache, err = cache.Open(home.holds(), cmp.Or(config.CacheBytes, 20e9))
-	if err = errors.Join(err, config.checkHidden()); err == nil {
+	var unopened error
+	w.snapshots, unopened = snapshot.Open(home.snapshots(), w.Runtime, w.LargeSnapshot, w.Logger)
+	if err = errors.Join(err, unopened, config.checkHidden()); err == nil {
 		err = w.sendHeartbeat(ctx, false)
 	}
 	if err != nil {
+		w.snapshots.Close()
 		home.close()
 		return nil, err
 	}
@@ -100,6 +110,7 @@ func (c Config) checkHidden() error {
 // Run works until ctx ends, and then drains: runs that are not waiting on a person get [Config.Drain] to finish.
 func (w *Worker) Run(ctx context.Context) error {
 	defer w.home.close()
+	defer w.snapshots.Close()
 	defer w.engine.Close()
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
@@ -107,7 +118,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	drained := make(chan struct{})
 	var background sync.WaitGroup
 	background.Go(func() { w.keepSendingHeartbeats(ctx, drained) })
-	background.Go(func() { w.keepPruningMirrors(ctx) })
+	background.Go(func() { w.keepTrimming(ctx) })
 	w.claimRuns(ctx, working)
 
 	outOfTime := time.AfterFunc(w.Drain, func() {
@@ -184,8 +195,13 @@ func (w *Worker) release(runID string) {
 	w.mu.Lock()
 	delete(w.active, runID)
 	w.mu.Unlock()
+	signal(w.freed)
+}
+
+// signal never waits: one pending signal stands for any number.
+func signal(to chan<- struct{}) {
 	select {
-	case w.freed <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }
@@ -208,6 +224,7 @@ func (w *Worker) remove(runID string) {
 	if err := errors.Join(w.box(runID).Remove(), os.RemoveAll(w.home.unsent(runID)), w.cache.Release(runID)); err != nil {
 		w.Logger.Error("cannot remove a run's folder", "run", runID, "error", err)
 	}
+	signal(w.removed)
 }
 
 func (w *Worker) box(runID string) *runtime.Box { return runtime.NewBox(w.Runtime, w.home.run(runID)) }

@@ -24,6 +24,7 @@ import (
 var claudeCode = profile{
 	program: "claude-agent-acp", interpreter: "node", install: "npm install -g @agentclientprotocol/claude-agent-acp@0.101.0",
 	providers:       []workerapi.Provider{workerapi.Anthropic, workerapi.OpenRouter},
+	ownFolders:      []string{claudeFolder},
 	ownQuestionTool: "AskUserQuestion",
 	// It may otherwise start in a mode where a model, not the Workbench, decides what is asked.
 	mode:        "default",

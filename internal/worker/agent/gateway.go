@@ -1,19 +1,14 @@
 package agent
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"io"
-	"log"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"sync"
 
 	"github.com/coder/acp-go-sdk"
-	"golang.org/x/net/netutil"
 
 	"wbbot/internal/worker/egress"
 	"wbbot/internal/worker/runtime"
@@ -23,7 +18,6 @@ import (
 const (
 	modelPath        = "/model"
 	callbackPath     = "/acp"
-	maxConnections   = 256
 	maxCallbackBytes = 10 << 20
 )
 
@@ -47,13 +41,14 @@ func (r Runner) serveGateway(s *session, gateway runtime.Gateway) (base string, 
 		}
 	}
 	proxy := egress.Proxy{Hosts: r.Hosts, Permit: s.permit}
-	s.serve(gateway.Listener, func(w http.ResponseWriter, request *http.Request) {
+	handle := func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Host != "" && gateway.IsProxy {
 			proxy.ServeHTTP(w, request)
 		} else {
 			routes.ServeHTTP(w, request)
 		}
-	})
+	}
+	s.working.Go(func() { egress.Serve(s.ctx, gateway.Listener, handle) })
 	return gateway.URL + prefix, servers
 }
 
@@ -80,27 +75,5 @@ func (r Runner) forwardTo(address string, headers map[string]string) http.Handle
 		for name, value := range headers {
 			request.Out.Header.Set(name, value)
 		}
-	})
-}
-
-// serve answers on listener until the session ends. [session.Close] waits for the requests under way.
-func (s *session) serve(listener net.Listener, handle http.HandlerFunc) {
-	var serving sync.RWMutex
-	server := &http.Server{
-		ErrorLog: log.New(io.Discard, "", 0), BaseContext: func(net.Listener) context.Context { return s.ctx },
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			serving.RLock()
-			defer serving.RUnlock()
-			if s.ctx.Err() == nil {
-				handle(w, r)
-			}
-		}),
-	}
-	s.working.Go(func() { _ = server.Serve(netutil.LimitListener(listener, maxConnections)) })
-	s.working.Go(func() {
-		<-s.ctx.Done()
-		_ = server.Close()
-		serving.Lock()
-		defer serving.Unlock()
 	})
 }

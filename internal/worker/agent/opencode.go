@@ -19,6 +19,7 @@ var opencode = profile{
 	program: "opencode", install: "npm install -g opencode-ai@1.19.5", args: []string{"acp"}, providers: workerapi.Providers,
 	// It loads the plugins that these hold or name, even with project settings switched off.
 	withheld:   []string{".opencode", "opencode.json", "opencode.jsonc"},
+	ownFolders: []string{".opencode", ".config/opencode", ".cache/opencode", ".local/share/opencode", ".local/state/opencode"},
 	skillsNeed: []string{"rg"},
 	// Over ACP it would take the model's first level, which is the lowest.
 	defaultEffort: "default",
@@ -63,7 +64,6 @@ func prepareOpencode(s setup, _ *acp.NewSessionRequest) ([]string, error) {
 			// It runs npm in any folder of settings that it can write to, and fails on one that lacks a .gitignore.
 			write(filepath.Join(outside, "defaults", ".gitignore"), ""),
 			write(filepath.Join(outside, "workbench", ".gitignore"), ""),
-			os.MkdirAll(filepath.Dir(ownFolder), 0o700),
 			os.Symlink(filepath.Join(inside, "defaults"), ownFolder),
 		)
 }

@@ -25,6 +25,7 @@ type profile struct {
 	args        []string
 	providers   []workerapi.Provider
 	withheld    []string // names in a checkout that it would execute whatever it is told
+	ownFolders  []string // below HOME; whatever a repository's setup left there is deleted
 	skillsNeed  []string // programs
 	// ownQuestionTool names the agent's own tool for asking. Without one it is given ask_user.
 	ownQuestionTool string

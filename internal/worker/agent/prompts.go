@@ -88,7 +88,7 @@ func lastMinutesNote(deadline time.Time) string {
 		time.Until(deadline).Round(time.Second))
 }
 
-// fromWbbot sets wbbot's words apart from a person's.
+// fromWbbot sets wbbot's words apart from a person's. What a note quotes cannot end them.
 func fromWbbot(notes ...string) string {
-	return "<wbbot>\n" + strings.Join(notes, "\n\n") + "\n</wbbot>"
+	return "<wbbot>\n" + strings.ReplaceAll(strings.Join(notes, "\n\n"), "</wbbot>", `<\/wbbot>`) + "\n</wbbot>"
 }

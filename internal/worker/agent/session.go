@@ -52,6 +52,16 @@ type turn struct {
 func (s *session) Turn(_ context.Context, message string) error {
 	message += "\n\n" + fromWbbot(append(s.notes, deadlineNote(s.job.Deadline))...)
 	s.notes = nil
+	return s.takeTurn(message)
+}
+
+func (s *session) Mend(_ context.Context, note string) error {
+	note += " " + resultAgain
+	s.job.Host.Record("wbbot tells it", note)
+	return s.takeTurn(fromWbbot(note, deadlineNote(s.job.Deadline)))
+}
+
+func (s *session) takeTurn(message string) error {
 	t := &turn{}
 	t.ctx, t.end = context.WithCancelCause(s.ctx)
 	s.mu.Lock()

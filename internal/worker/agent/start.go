@@ -47,6 +47,11 @@ func (r Runner) start(s *session, found installation, gateway runtime.Gateway) (
 		return err
 	}
 	request := acp.NewSessionRequest{Cwd: set.Box.Inside(runtime.Workspace), McpServers: servers}
+	for _, name := range r.ownFolders {
+		if err := runtime.Vacate(set.Box.Outside(runtime.Home), name); err != nil {
+			return err
+		}
+	}
 	env, err := r.prepare(set, &request)
 	if err != nil {
 		return fmt.Errorf("write the settings of %s: %w", r.program, err)
@@ -59,7 +64,13 @@ func (r Runner) start(s *session, found installation, gateway runtime.Gateway) (
 
 	process := set.program
 	process.Args, process.Env, process.Socket = slices.Concat(gateway.Wrapper, found.command, r.args), slices.Concat(process.Env, gateway.Env), true
-	if err := s.launch(process); err != nil {
+	sandbox, err := s.job.Environment.Open(s.ctx, process)
+	if err != nil {
+		return err
+	}
+	s.notes = append(s.notes, s.job.Environment.Notes()...)
+	if err := s.launch(sandbox, process); err != nil {
+		sandbox.Close()
 		return err
 	}
 	return s.begin(request, earlier)
@@ -82,8 +93,8 @@ func program(job runner.Job, found installation, env []string) runtime.Process {
 	return process
 }
 
-// launch starts the agent's process and connects to it. When the process ends, so does the session.
-func (s *session) launch(process runtime.Process) error {
+// launch starts the agent's process and connects to it. When the process ends, so do the session and the sandbox.
+func (s *session) launch(sandbox runtime.Sandbox, process runtime.Process) error {
 	stdin, toAgent, err := os.Pipe()
 	if err != nil {
 		return err
@@ -96,7 +107,8 @@ func (s *session) launch(process runtime.Process) error {
 	s.connection = acp.NewConnection(s.handle, toAgent, fromAgent)
 	s.connection.SetLogger(slog.New(slog.DiscardHandler)) // it would log what the agent wrote
 	s.working.Go(func() {
-		err := s.job.Box.Run(s.ctx, process)
+		defer sandbox.Close()
+		err := sandbox.Run(s.ctx, process)
 		if exit, exited := runtime.Exited(err); exited {
 			s.broke.Store(true)
 			said := workerapi.PlainText(s.stderr.String())

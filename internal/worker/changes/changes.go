@@ -1,4 +1,4 @@
-// Package changes takes the patch of a run that is over. It has one rule: the patch gives the tree that
+// Package changes takes the patch of a run. It has one rule: the patch gives the tree that
 // `git add -A && git commit` would give in the run's checkout. What cannot be delivered is left out, and named.
 //
 // Git runs in a second sandbox, with a git directory that the run never saw. So no hook, filter or setting of
@@ -22,6 +22,7 @@ const timeout = 3 * time.Minute
 
 // Result is how a workspace differs from the commit that was checked out.
 type Result struct {
+	Tree    string // that the patch gives; empty if nothing has changed
 	Patch   Patch
 	Files   []File // empty if there are too many to list
 	LeftOut []LeftOut
@@ -110,6 +111,7 @@ func (t *taker) take(ctx context.Context, from source) (result Result, err error
 	if result.Elsewhere = t.findElsewhere(ctx, heads); len(changed) == 0 {
 		return result, nil
 	}
+	result.Tree = tree
 	if result.MayHaveMoved, err = t.mayHaveMoved(ctx, tree, changed); err != nil {
 		return result, err
 	}

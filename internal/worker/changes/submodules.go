@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"wbbot/internal/worker/checkout"
@@ -154,15 +153,15 @@ func (t *taker) holdsFiles(folder string) bool {
 }
 
 func (t *taker) compareSubmodule(ctx context.Context, folder, commit string) (edited []string, nested []git.Entry, err error) {
-	const index = "submodule-index"
 	filled, wasFilled := t.filled(folder, commit)
 	if !wasFilled {
 		return nil, nil, errors.New("there is nothing to compare it with")
 	}
-	if err := (untrusted{t.outside(), "."}).copyFile(filled.Index, t.outside(scratch, index)); err != nil {
+	filled.Path = folder // the run may have moved it
+	g, err := t.gitOnSubmodule(filled)
+	if err != nil {
 		return nil, nil, err
 	}
-	g := t.gitOn(folder, index).WithEnv(alternates(filepath.Join(t.box.Inside(checkout.Borrowed), filled.Objects)))
 	if commit != filled.Commit {
 		if err := g.Run(ctx, "read-tree", "--reset", commit); err != nil {
 			return nil, nil, err

@@ -41,7 +41,7 @@ func (s *survey) visit(folder *os.Root, prefix string) error {
 		switch {
 		case entry.IsDir() && len(name) <= 2*maxPathBytes:
 			err = errors.Join(err, s.descend(folder, entry.Name(), name))
-		case entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+		case entry.Type()&^(fs.ModeDir|fs.ModeSymlink|fs.ModeSocket) != 0: // a socket blocks nothing, and its server may still be needed
 			err = errors.Join(err, folder.Remove(entry.Name()))
 		case len(name) > maxPathBytes && !strings.Contains("/"+name, "/.git/"):
 			s.tooLong = append(s.tooLong, name)

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"time"
+
+	"wbbot/internal/worker/git"
 )
 
 // A base is the files and the index of a commit, written ahead of time. A checkout that starts from one writes only what differs.
@@ -26,6 +28,15 @@ func (s Source) WriteBase(ctx context.Context, commit, dir string) error {
 	later := time.Now().Truncate(time.Second).Add(time.Second + clockTick)
 	time.Sleep(time.Until(later))
 	return os.Chtimes(index, time.Time{}, later)
+}
+
+// RefreshBase has git look at the files in a copy of a base, so that no checkout has to.
+func RefreshBase(ctx context.Context, dir string) error {
+	g := git.OnHost().With("-C", dir)
+	if err := g.Run(ctx, "init", "--quiet", "--template="); err != nil {
+		return err
+	}
+	return g.Run(ctx, "update-index", "-q", "--refresh")
 }
 
 // CanStartFrom reports whether the base of a commit leads to the same files as a checkout from nothing.

@@ -55,13 +55,16 @@ type Checkout struct {
 	Warnings   []workbenches.Warning
 	Index      []git.Entry // with the earlier work or the merge
 
-	top repository
+	source Source
+	top    repository
 }
+
+// Source returns what the checkout was made from.
+func (c Checkout) Source() Source { return c.source }
 
 // builder makes one checkout.
 type builder struct {
 	Checkout
-	source    Source
 	box       *runtime.Box
 	start     Start
 	allowance *allowance
@@ -81,10 +84,10 @@ func (s Source) Checkout(ctx context.Context, box *runtime.Box, wanted Wanted) (
 	h := s.history
 	b := &builder{
 		Checkout: Checkout{
-			Commit: h.commit, DefaultTip: h.defaultTip, Branches: h.branches,
+			Commit: h.commit, DefaultTip: h.defaultTip, Branches: h.branches, source: s,
 			top: repository{worktree: worktree{box: box}, remote: s.remote, mirror: h.commit.mirror},
 		},
-		source: s, box: box, start: Start{Upstream: upstream(h, wanted), Withheld: wanted.Withheld},
+		box: box, start: Start{Upstream: upstream(h, wanted), Withheld: wanted.Withheld},
 	}
 	if h.refs[originPrefix+wanted.BaseBranch] != "" {
 		b.BaseBranch = wanted.BaseBranch

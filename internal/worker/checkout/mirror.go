@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
+	"wbbot/internal/worker/cache"
 	"wbbot/internal/worker/git"
 	"wbbot/internal/workerapi"
 )
@@ -20,7 +20,7 @@ type Mirrors struct {
 	Limits Limits
 
 	dir   string
-	locks sync.Map // by mirror, a channel that holds a value while the mirror is in use
+	locks cache.Locks
 }
 
 // NewMirrors keeps mirrors under dir, which no other process may use.
@@ -73,14 +73,7 @@ func (m *Mirrors) use(ctx context.Context, remote workerapi.Remote, work func(mi
 
 // lock waits until nobody else uses a mirror.
 func (m *Mirrors) lock(ctx context.Context, dir mirror) (release func(), err error) {
-	stored, _ := m.locks.LoadOrStore(dir, make(chan struct{}, 1))
-	held := stored.(chan struct{})
-	select {
-	case held <- struct{}{}:
-		return func() { <-held }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+	return m.locks.Lock(ctx, string(dir))
 }
 
 // removeLeftovers deletes the locks and unfinished packs that only a failed or killed git can have left.

@@ -37,6 +37,12 @@ func (s Source) use(ctx context.Context, remote workerapi.Remote, work func(mirr
 	return s.mirrors.use(ctx, remote, work)
 }
 
+// Through returns the same source with newer credentials, for its submodules and LFS files.
+func (s Source) Through(remote workerapi.Remote) Source {
+	s.remote = remote
+	return s
+}
+
 // DefaultTip is zero if the repository has no default branch.
 func (s Source) DefaultTip() Commit { return s.history.defaultTip }
 

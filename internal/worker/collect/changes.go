@@ -44,6 +44,15 @@ func (d *Draft) takeChanges(ctx context.Context, run Run) []changes.File {
 	if redacted || restRedacted {
 		d.warn(workerapi.WarningRedacted, "The patch held a secret, which now reads %s.", redact.Marker)
 	}
+	var flaw string
+	if err != nil && d.summary.Commits.Merged == "" {
+		flaw = "the patch was not kept"
+	} else if redacted || restRedacted {
+		flaw = "a secret was taken out of the patch after its checks"
+	}
+	if d.summary.Verification = run.Verification(result, flaw); d.summary.Verification != nil {
+		d.summary.Verification.Reason = d.hidePaths.Replace(d.summary.Verification.Reason)
+	}
 	d.warnOfGitState(result)
 	d.nameLeftOut(result.LeftOut)
 	if len(result.Files) > 0 {

@@ -55,9 +55,11 @@ type Run struct {
 	Box       *runtime.Box
 	Base      string // the commit that was checked out, if any was
 	HasCommit changes.HasCommit
-	Secrets   redact.Secrets
-	HidePaths *strings.Replacer     // takes the host's paths out of a warning
-	Warnings  []workbenches.Warning // those that came up during the run
+	// Verification says what is known of the changes. A flaw says why the patch that is kept is not the one that was taken.
+	Verification func(work changes.Result, flaw string) *workbenches.Verification
+	Secrets      redact.Secrets
+	HidePaths    *strings.Replacer     // takes the host's paths out of a warning
+	Warnings     []workbenches.Warning // those that came up during the run
 }
 
 // Gather measures what a run left in its box.

@@ -33,6 +33,9 @@ func New(values ...string) Secrets {
 	return s
 }
 
+// IsEmpty reports whether there is nothing to hide.
+func (s Secrets) IsEmpty() bool { return len(s.values) == 0 }
+
 // String redacts text.
 func (s Secrets) String(text string) string {
 	clean, _, _ := s.replace(nil, []byte(text), true)

@@ -54,8 +54,17 @@ type Job struct {
 	// ModelProxy returns the handler for calls to the model, which reports how each went.
 	ModelProxy func(report func(workerapi.ModelResult)) http.Handler
 
+	Environment  Environment
 	Repository   *Repository   // nil for a run without one
 	Continuation *Continuation // nil for a session's first run
+}
+
+// Environment is what the repository's config adds to a run.
+type Environment interface {
+	// Open returns the sandbox for the runner's processes, with the repository's services running. All in it see what view does.
+	Open(ctx context.Context, view runtime.Process) (runtime.Sandbox, error)
+	// Notes returns what an agent should know of the environment, once that is open.
+	Notes() []string
 }
 
 // Repository is what a runner may know of the run's repository, beyond the checkout.
@@ -80,6 +89,12 @@ type Agent interface {
 	// Steer adds to the turn under way, or fails with [ErrCannotSteer] or [ErrTurnOver].
 	Steer(ctx context.Context, message string) error
 	Close() error
+}
+
+// Mender is an [Agent] that can be asked to mend its work.
+type Mender interface {
+	// Mend is [Agent.Turn] for a note from wbbot.
+	Mend(ctx context.Context, note string) error
 }
 
 // ErrCannotSteer means that an agent takes no message during a turn.

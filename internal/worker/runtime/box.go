@@ -48,6 +48,9 @@ func (b *Box) Child(name string) *Box { return NewBox(b.runtime, b.path(children
 // Traits describes the box's runtime.
 func (b *Box) Traits() Traits { return b.runtime.Traits() }
 
+// SearchPath returns the folders in which the box's processes find the system's programs.
+func (b *Box) SearchPath() []string { return b.runtime.SearchPath() }
+
 // Create makes the box, empty.
 func (b *Box) Create() error {
 	if err := b.Remove(); err != nil {
@@ -112,15 +115,15 @@ func (b *Box) Listen() (listener net.Listener, inside string, err error) {
 // Remove deletes the box, whatever its processes did to the permissions in it.
 func (b *Box) Remove() error {
 	b.Unmount()
-	children, _ := os.ReadDir(b.path(childrenDir)) // most have none
-	for _, child := range children {
-		b.Child(child.Name()).removeSocket()
-	}
-	b.removeSocket()
+	b.removeSockets()
 	return RemoveAll(b.dir)
 }
 
-func (b *Box) removeSocket() {
+func (b *Box) removeSockets() {
+	children, _ := os.ReadDir(b.path(childrenDir)) // most have none
+	for _, child := range children {
+		b.Child(child.Name()).removeSockets()
+	}
 	if short, err := os.Readlink(b.Outside(SocketFolder)); err == nil && strings.HasPrefix(filepath.Base(short), "wbbot-") {
 		_ = os.Remove(filepath.Join(short, socketName)) // a closed listener has removed it
 		_ = os.Remove(short)                            // a reboot may have

@@ -46,6 +46,21 @@ func ReplaceFile(dir, name string, content []byte) error {
 	return errors.Join(err, file.Close())
 }
 
+// Vacate deletes what is at a path below a folder that a process has had, and makes each folder above it a real one.
+// Until a process runs there again, the host can then write at that path without following a link.
+func Vacate(dir, name string) error {
+	for element := range strings.SplitSeq(filepath.Dir(name), "/") {
+		dir = filepath.Join(dir, element)
+		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+			continue
+		}
+		if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(filepath.Join(dir, filepath.Base(name)))
+}
+
 // RemoveAll deletes a folder that a run has had, whatever it did to the permissions there.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {

@@ -33,23 +33,26 @@ type overlays struct {
 	stop   func()
 }
 
-// AddLayer puts a folder of the host beneath all that one of the box's folders has. No process may be running in the box.
-func (b *Box) AddLayer(ctx context.Context, folder Folder, layer string) error {
-	layers := maps.Clone(b.overlays.layers)
+// AddLayers puts folders of the host beneath all that some of the box's folders have. No process may be running in the box.
+func (b *Box) AddLayers(ctx context.Context, added map[Folder]string) error {
+	if len(added) == 0 {
+		return nil
+	}
+	layers := map[Folder][]string{}
+	maps.Copy(layers, b.overlays.layers)
 	b.Unmount()
-	if layers == nil {
-		layers = map[Folder][]string{}
-	}
-	if layers[folder] == nil {
-		err := errors.Join(
-			os.MkdirAll(b.path(upperDir), 0o700), os.MkdirAll(b.path(workDir, string(folder)), 0o700),
-			os.Rename(b.path(string(folder)), b.path(upperDir, string(folder))), os.Mkdir(b.path(string(folder)), 0o700),
-		)
-		if err != nil {
-			return err
+	for folder, layer := range added {
+		if layers[folder] == nil {
+			err := errors.Join(
+				os.MkdirAll(b.path(upperDir), 0o700), os.MkdirAll(b.path(workDir, string(folder)), 0o700),
+				os.Rename(b.path(string(folder)), b.path(upperDir, string(folder))), os.Mkdir(b.path(string(folder)), 0o700),
+			)
+			if err != nil {
+				return err
+			}
 		}
+		layers[folder] = slices.Insert(layers[folder], 0, layer)
 	}
-	layers[folder] = slices.Insert(layers[folder], 0, layer)
 	encoded, _ := json.Marshal(layers) // strings always encode
 	if err := os.WriteFile(b.path(layersFile), encoded, 0o600); err != nil {
 		return err
@@ -147,7 +150,7 @@ func CanOverlay(ctx context.Context, r Runtime, dir string) (err error) {
 		return err
 	}
 	var said Tail
-	if err = box.AddLayer(ctx, Workspace, layer); err == nil {
+	if err = box.AddLayers(ctx, map[Folder]string{Workspace: layer}); err == nil {
 		// Some file systems take the mount, and then cannot record that a folder was replaced.
 		err = box.Run(ctx, Process{Args: []string{"sh", "-c", "rmdir folder && mkdir folder"}, Writable: []Folder{Workspace}, Stderr: &said})
 	}

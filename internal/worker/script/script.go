@@ -30,7 +30,7 @@ func (Runner) Describe() workerapi.Runner { return workerapi.Runner{} }
 func (Runner) Plan(runner.Spec) runner.Plan { return runner.Plan{} }
 
 // Start opens the socket that wbbot ask and wbbot permit call.
-func (Runner) Start(_ context.Context, job runner.Job) (runner.Agent, error) {
+func (Runner) Start(ctx context.Context, job runner.Job) (runner.Agent, error) {
 	if err := normalize(filepath.Join(job.Box.Outside(runtime.Package), job.Manifest.Instructions)); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,12 @@ func (Runner) Start(_ context.Context, job runner.Job) (runner.Agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the run's socket: %w", err)
 	}
-	a := &agent{job: job, socket: socket}
+	job.Process.Env, job.Process.Socket = append(slices.Clone(job.Process.Env), inside.SocketVariable+"="+socket), true
+	sandbox, err := job.Environment.Open(ctx, job.Process)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	a := &agent{job: job, sandbox: sandbox}
 	a.server = &http.Server{Handler: a.routes()}
 	go func() { _ = a.server.Serve(listener) }() // until Close
 	return a, nil
@@ -58,11 +63,11 @@ func normalize(path string) error {
 }
 
 type agent struct {
-	job    runner.Job
-	socket string
-	server *http.Server
-	turns  int
-	output atomic.Pointer[output] // of the latest turn
+	job     runner.Job
+	sandbox runtime.Sandbox
+	server  *http.Server
+	turns   int
+	output  atomic.Pointer[output] // of the latest turn
 }
 
 func (a *agent) Turn(ctx context.Context, message string) error {
@@ -79,10 +84,8 @@ func (a *agent) Turn(ctx context.Context, message string) error {
 	stderr := a.job.Secrets.Writer(&complaint)
 	process := a.job.Process
 	process.Args = []string{"sh", filepath.Join(a.job.Box.Inside(runtime.Package), a.job.Manifest.Instructions)}
-	process.Env = append(slices.Clone(process.Env), inside.SocketVariable+"="+a.socket)
-	process.Socket = true
 	process.Stdin, process.Stdout, process.Stderr = strings.NewReader(message), stdout.writeEnd, stderr
-	err = a.job.Box.Run(ctx, process)
+	err = a.sandbox.Run(ctx, process)
 	stdout.catchUp()
 	exit, exited := runtime.Exited(err)
 	if !exited {
@@ -98,4 +101,7 @@ func (a *agent) Turn(ctx context.Context, message string) error {
 
 func (*agent) Steer(context.Context, string) error { return runner.ErrCannotSteer }
 
-func (a *agent) Close() error { return a.server.Close() }
+func (a *agent) Close() error {
+	a.sandbox.Close()
+	return a.server.Close()
+}
