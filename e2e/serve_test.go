@@ -58,6 +58,7 @@ func converse(t *testing.T, repo *localhub.Repo, between func()) {
 }
 
 func TestKillAtEveryPauseOfARun(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	storetest.EachLocation(t, func(t *testing.T, database string) {
 		hub, server := serveHub(t, databaseEnv(database))
@@ -105,6 +106,7 @@ func TestTwoReplicasBehindARoundRobin(t *testing.T) {
 }
 
 func TestOutcomesInS3(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	backend := s3mem.New()
 	if err := backend.CreateBucket("outcomes"); err != nil {
@@ -120,6 +122,7 @@ func TestOutcomesInS3(t *testing.T) {
 }
 
 func TestOpenedPullRequestGetsAnInlineSuggestion(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	hub, _ := serveHub(t)
 	repo := sampleRepo(hub, "acme/shipping", localhub.Files{".github/wbbot.yml": "triggers: [{events: [pull_request.opened], run: code-review}]\n"})
@@ -134,6 +137,7 @@ func TestOpenedPullRequestGetsAnInlineSuggestion(t *testing.T) {
 }
 
 func TestWithoutASandboxRunsAreRefusedWithTheFix(t *testing.T) {
+	t.Parallel()
 	hub, server := serveHub(t, withoutBubblewrap(t))
 	pull := openPull(sampleRepo(hub, "acme/shipping", nil))
 	pull.Comment(developer, "/wb run acme/code-review")
@@ -143,6 +147,7 @@ func TestWithoutASandboxRunsAreRefusedWithTheFix(t *testing.T) {
 }
 
 func TestServeWithNoSettings(t *testing.T) {
+	t.Parallel()
 	data := filepath.Join(t.TempDir(), "data")
 	server := wbbottest.Start(t, "WBBOT_DATA_DIR="+data)
 	holds(t, server.Output(), server.URL+"/setup?token=")
@@ -164,6 +169,7 @@ func TestServeWithNoSettings(t *testing.T) {
 }
 
 func TestServeRefusesToShowRunsItsSecrets(t *testing.T) {
+	t.Parallel()
 	shown := must(filepath.EvalSymlinks(t.TempDir()))
 	writeFile(t, filepath.Join(shown, "key"), "a model's key")
 	for _, setting := range []string{"OPENAI_API_KEY_FILE=" + shown + "/key", "WBBOT_BLOB_URL=file://" + shown + "/outcomes"} {
@@ -205,6 +211,7 @@ func TestShutdownLetsARunFinish(t *testing.T) {
 }
 
 func TestDoctor(t *testing.T) {
+	t.Parallel()
 	hub, platform := hubtest.New(t, hubtest.Options{}), hostedtest.New(t)
 	env := wbbottest.Env(t, append(wbbottest.AppEnv(hub), "WORKBENCHES_URL="+platform.URL, "WORKBENCHES_KEY="+platform.Key, "WBBOT_PUBLIC_URL=https://bot.example.com")...)
 	doctor := func(more ...string) *exec.Cmd { return wbbottest.Command(t, slices.Concat(env, more), "doctor") }
@@ -256,6 +263,7 @@ func TestDoctor(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
+	t.Parallel()
 	check := func(args ...string) *exec.Cmd {
 		return wbbottest.Command(t, wbbottest.Env(t), append([]string{"check"}, args...)...)
 	}

@@ -30,6 +30,7 @@ func repositoryOf(t *testing.T, out string) string {
 }
 
 func TestTryPlaysTheWholeLoop(t *testing.T) {
+	t.Parallel()
 	for name, env := range map[string][]string{"as it is": nil, "without bubblewrap": {withoutBubblewrap(t)}} {
 		t.Run(name, func(t *testing.T) {
 			// A real server's settings must not lead it anywhere.
@@ -46,6 +47,7 @@ func TestTryPlaysTheWholeLoop(t *testing.T) {
 }
 
 func TestTryTakesCommentsFromStdin(t *testing.T) {
+	t.Parallel()
 	out := expect(t, try(t, "/wb statsu\r\n\r\n/wb answer fix them\r\n/wb deny", nil), 0, "Try `/wb status`", "Denied by you", "Nothing was pushed.")
 	if strings.Contains(out, "obvious reply") {
 		t.Errorf("it played a reply although stdin had one:\n%s", out)
@@ -69,6 +71,7 @@ func fingerprint(t *testing.T, dir string) string {
 }
 
 func TestTryOnARealRepository(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "my project (2)")
 	writeFile(t, filepath.Join(dir, "old.txt"), "not in the diff \n")
 	git(t, dir, "init", "--initial-branch=trunk")
@@ -112,6 +115,7 @@ func TestTryOnARealRepository(t *testing.T) {
 }
 
 func TestTryOnThisRepository(t *testing.T) {
+	t.Parallel()
 	root := must(filepath.Abs(".."))
 	if exec.Command("git", "-C", root, "rev-parse", "HEAD").Run() != nil {
 		testenv.Missing(t, "needs a clone, not an archive")

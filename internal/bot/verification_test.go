@@ -3,11 +3,15 @@ package bot_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"wbbot/internal/workbenches/hostedtest"
 )
 
 const verifying = "verify: [go vet ./..., go test ./...]\n"
+
+// progressGap is how long the bot leaves between edits of a young run's status.
+const progressGap = 20 * time.Second
 
 func passed(changedTests ...string) hostedtest.Object {
 	return hostedtest.Object{"verified": true, "commands": []string{"go vet ./...", "go test ./..."}, "changed_tests": changedTests}
@@ -23,6 +27,7 @@ func TestAVerifiedPatchIsApplied(t *testing.T) {
 	run := pull.Run("")
 	run.StartTurn()
 	run.EndTurn()
+	w.Advance(progressGap)
 	pull.Await("Running the repository's checks")
 	pull.Complete(run, &outcome{Patch: shouting, Verification: passed("feature_test.go")})
 	status := pull.Await("✅ **Verified**", "`go vet ./...`, `go test ./...` passed", "changes or deletes existing tests: `feature_test.go`")
@@ -142,6 +147,7 @@ func TestTheStatusSaysThatTheEnvironmentIsBeingPrepared(t *testing.T) {
 	pull := w.OpenPull()
 	run := pull.Run("")
 	run.Emit("repository.preparing", nil)
+	w.Advance(progressGap)
 	pull.Await("Preparing the repository's environment.", "under a minute")
 	pull.Complete(run, &outcome{})
 	pull.Expect(0, "Preparing")

@@ -36,8 +36,9 @@ func (d *description) check(e Exchange) error {
 
 // match picks the route that leaves the least of the path to its parameters.
 func (d *description) match(path string) (best route, arguments map[string]string) {
+	segments := strings.Split(path, "/")
 	for _, r := range d.routes {
-		if found := r.match(path); found != nil && (arguments == nil || len(r.segments)-len(found) > len(best.segments)-len(arguments)) {
+		if found := r.match(segments); found != nil && (arguments == nil || len(r.segments)-len(found) > len(best.segments)-len(arguments)) {
 			best, arguments = r, found
 		}
 	}
@@ -47,21 +48,22 @@ func (d *description) match(path string) (best route, arguments map[string]strin
 // slashed lists the parameters that may span segments at the end of a path.
 var slashed = []string{"{ref}", "{path}", "{branch}", "{basehead}"}
 
-func (r route) match(path string) map[string]string {
-	if literal, _, _ := strings.Cut(r.template, "{"); !strings.HasPrefix(path, literal) {
-		return nil
-	}
+// match allocates only for a route that fits, since every request is tried against hundreds.
+func (r route) match(segments []string) map[string]string {
 	last := len(r.segments) - 1
-	segments := strings.SplitN(path, "/", len(r.segments))
-	if len(segments) <= last || strings.Contains(segments[last], "/") && !slices.Contains(slashed, r.segments[last]) {
+	if len(segments) <= last || len(segments) > last+1 && !slices.Contains(slashed, r.segments[last]) {
 		return nil
 	}
+	for i, want := range r.segments {
+		if want != segments[i] && !strings.HasPrefix(want, "{") {
+			return nil
+		}
+	}
+	segments = append(segments[:last:last], strings.Join(segments[last:], "/"))
 	arguments := map[string]string{}
 	for i, want := range r.segments {
 		if name, isParameter := strings.CutPrefix(want, "{"); isParameter {
 			arguments[strings.TrimSuffix(name, "}")] = segments[i]
-		} else if want != segments[i] {
-			return nil
 		}
 	}
 	return arguments
