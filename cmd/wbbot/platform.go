@@ -133,6 +133,6 @@ func workerConfig(s config.Settings) (worker.Config, error) {
 	return worker.Config{
 		Dir: s.EngineDir(), Slots: s.Engine.Slots, Drain: s.Drain, Runtime: runtimes[s.Engine.Runtime],
 		PrivatePaths: s.PrivatePaths(), AgentPath: os.Getenv("PATH"), Hosts: s.Engine.SandboxHosts,
-		CacheBytes: s.Engine.CacheBytes(), Containers: worker.ContainerConfig{Engine: s.Engine.ContainerEngine, Executable: executable},
+		CacheBytes: s.Engine.CacheBytes(), Containers: worker.ContainerConfig{Engine: s.Engine.ContainerEngine, Executable: executable, Environ: os.Environ()},
 	}, err
 }

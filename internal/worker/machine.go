@@ -3,18 +3,23 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
+	"os"
 	goruntime "runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pbnjay/memory"
 
 	"wbbot/internal/workbenches/manifest"
 	"wbbot/internal/worker/agent"
+	"wbbot/internal/worker/images"
 	"wbbot/internal/worker/runner"
 	"wbbot/internal/worker/runtime"
+	"wbbot/internal/worker/runtime/container"
 	"wbbot/internal/worker/script"
 	"wbbot/internal/workerapi"
 )
@@ -24,14 +29,66 @@ type machine struct {
 	runtime runtime.Runtime
 	fault   error                    // why the runtime does not work, if it does not
 	runners map[string]runner.Runner // by their names in a manifest
+
+	images     *images.Store
+	containers workerapi.Containers
 }
 
-func newMachine(ctx context.Context, config Config) *machine {
+func newMachine(ctx context.Context, config Config, imageDir string) *machine {
 	m := &machine{runtime: config.Runtime, fault: config.Runtime.Check(ctx), runners: map[string]runner.Runner{manifest.RunnerScript: script.Runner{}}}
 	for name, agent := range config.agents() {
 		m.runners[name] = agent
 	}
+	engine, err := config.openContainers(ctx, imageDir)
+	if m.images = (&images.Store{Engine: engine, Hosts: config.Hosts, Now: time.Now}); err != nil {
+		m.containers.Fault = err.Error()
+	} else {
+		m.containers.Engine = engine.Engine
+	}
 	return m
+}
+
+func (m *machine) close() {
+	if m.images.Engine != nil {
+		m.images.Engine.Close()
+	}
+}
+
+func (c Config) openContainers(ctx context.Context, dir string) (*container.Engine, error) {
+	engine, err := container.Open(ctx, c.Containers, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := engine.Hides(append([]string{c.Dir}, c.PrivatePaths...)...); err != nil {
+		engine.Close()
+		return nil, err
+	}
+	return engine, nil
+}
+
+// diagnoseContainers uses a folder of its own, since a server may be running.
+func (c Config) diagnoseContainers(ctx context.Context) (engineName string, err error) {
+	if c.Containers.Engine == container.None {
+		return "off, as WBBOT_CONTAINER_ENGINE is none", nil
+	}
+	parent := c.Dir // whose file system must suit podman
+	if _, err := os.Stat(parent); err != nil {
+		parent = ""
+	}
+	dir, err := os.MkdirTemp(parent, "wbbot-trial-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	if dir, err = realFolder(dir); err != nil {
+		return "", err
+	}
+	engine, err := c.openContainers(ctx, dir)
+	if err != nil {
+		return "", fmt.Errorf("no run can have an image: %w", err)
+	}
+	defer engine.Close()
+	return engine.Engine, engine.Check(ctx)
 }
 
 func (c Config) agents() map[string]agent.Runner {
@@ -42,7 +99,7 @@ func (c Config) agents() map[string]agent.Runner {
 func (m *machine) describe() workerapi.Machine {
 	traits := m.runtime.Traits()
 	described := workerapi.Machine{
-		Sandboxed: traits.Sandboxed, Runners: map[string]workerapi.Runner{}, Programs: runtime.Programs(m.runtime),
+		Sandboxed: traits.Sandboxed, Runners: map[string]workerapi.Runner{}, Programs: runtime.Programs(m.runtime), Containers: m.containers,
 		// These two are spelled as in a manifest's requirements.
 		OS: strings.Replace(goruntime.GOOS, "darwin", "macos", 1), Arch: strings.Replace(goruntime.GOARCH, "amd64", "x64", 1),
 		CPUs: float64(cpus()), MemoryGB: gigabytes(memory.TotalMemory()), RunMemoryGB: gigabytes(traits.MemoryBytes),
@@ -59,7 +116,7 @@ func (m *machine) describe() workerapi.Machine {
 func cpus() int                  { return goruntime.NumCPU() }
 func gigabytes(n uint64) float64 { return math.Round(float64(n)/(1<<30)*10) / 10 }
 
-// Diagnose tries the runtime, and starts each agent in it.
+// Diagnose tries the runtime, starts each agent in it, and starts a container.
 func Diagnose(ctx context.Context, config Config) []workerapi.Finding {
 	sandbox := workerapi.NewFinding("sandbox", config.Runtime.Traits().Description, errors.Join(config.checkHidden(), config.Runtime.Check(ctx)))
 	findings, agents := []workerapi.Finding{sandbox}, config.agents()
@@ -72,5 +129,8 @@ func Diagnose(ctx context.Context, config Config) []workerapi.Finding {
 		found.Optional = name != workerapi.BundledRunner
 		findings = append(findings, found)
 	}
-	return findings
+	engineName, err := config.diagnoseContainers(ctx)
+	containers := workerapi.NewFinding("containers", engineName, err)
+	containers.Optional = config.Containers.Engine == ""
+	return append(findings, containers)
 }

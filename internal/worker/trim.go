@@ -27,5 +27,5 @@ func (w *Worker) keepTrimming(ctx context.Context) {
 }
 
 func (w *Worker) trim(ctx context.Context) error {
-	return w.cache.Trim(ctx, w.mirrors, w.snapshots)
+	return w.cache.Trim(ctx, w.mirrors, w.snapshots, w.imageStore())
 }

@@ -5,6 +5,7 @@
 // start.go and repository.go fill its box and start its runner. The subpackages do the rest:
 //
 //	runtime       the box, and what a process in it can see
+//	images        pulled and built images, for a run that has one
 //	checkout      the repository in the box; with git (running it) and lfs (the filter for Git LFS)
 //	environment   its variables, setup and services; with snapshot (what setup leaves)
 //	changes       the patch out of it
@@ -85,7 +86,7 @@ func Join(ctx context.Context, config Config, engine *workerapi.Client) (*Worker
 		return nil, fmt.Errorf("open the worker's folder: %w", err)
 	}
 	w := &Worker{
-		Config: config, engine: engine, home: home, machine: newMachine(ctx, config), mirrors: checkout.NewMirrors(home.mirrors()),
+		Config: config, engine: engine, home: home, machine: newMachine(ctx, config, home.images()), mirrors: checkout.NewMirrors(home.mirrors()),
 		freed: make(chan struct{}, 1), removed: make(chan struct{}, 1), active: map[string]bool{},
 	}
 	w.Slots = cmp.Or(w.Slots, cpus())
@@ -97,6 +98,7 @@ func Join(ctx context.Context, config Config, engine *workerapi.Client) (*Worker
 	}
 	if err != nil {
 		w.snapshots.Close()
+		w.machine.close()
 		home.close()
 		return nil, err
 	}
@@ -110,6 +112,7 @@ func (c Config) checkHidden() error {
 // Run works until ctx ends, and then drains: runs that are not waiting on a person get [Config.Drain] to finish.
 func (w *Worker) Run(ctx context.Context) error {
 	defer w.home.close()
+	defer w.machine.close()
 	defer w.snapshots.Close()
 	defer w.engine.Close()
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))

@@ -19,8 +19,21 @@ type installation struct {
 	files   []string // all that the sandbox must show of it
 }
 
-// locateFor finds the agent for a run in a box.
-func (r Runner) locateFor(*runtime.Box) (installation, error) { return r.locate() }
+// locateFor finds the agent for a run in a box: its image's own, or else the worker's.
+func (r Runner) locateFor(box *runtime.Box) (installation, error) {
+	if box.Traits().Image == "" {
+		return r.locate()
+	}
+	if box.Has(r.program) {
+		return installation{command: []string{r.program}}, nil
+	}
+	found, err := r.locate()
+	if err != nil {
+		return found, fmt.Errorf("the run's image has no %s, so %w", r.program, err)
+	}
+	found.command, err = box.HostCommand(found.command[0], found.command[1:]...)
+	return found, err
+}
 
 func (r Runner) locate() (found installation, err error) {
 	program, absent := r.lookUp(r.program)

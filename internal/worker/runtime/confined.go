@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"wbbot/internal/worker/inside"
-	"wbbot/internal/worker/supervisor"
 )
 
 // This file has what looks the same from within bubblewrap and from within a container.
@@ -22,7 +21,8 @@ const Hostname = "sandbox"
 
 // Account returns the user and the group of a confined process. They are the worker's, unless that is root.
 func Account() (uid, gid int) {
-	return cmp.Or(os.Getuid(), supervisor.OrdinaryID), cmp.Or(os.Getgid(), supervisor.OrdinaryID)
+	const ordinary = 1000
+	return cmp.Or(os.Getuid(), ordinary), cmp.Or(os.Getgid(), ordinary)
 }
 
 // EtcFiles names the files that [Box.WriteEtc] provides for /etc.
@@ -59,9 +59,16 @@ func (b *Box) Provide(name Folder, content []byte) error {
 // a process in wbbot relay, which passes a port of the process's own on to the box's socket.
 func RelayGateway(box *Box) (Gateway, error) {
 	listener, socket, err := box.Listen()
-	const address, direct = "http://" + inside.RelayAddress, "localhost,127.0.0.1,::1"
-	return Gateway{Listener: listener, URL: address, Wrapper: []string{"wbbot", "relay"}, IsProxy: true, Env: []string{
+	return Gateway{Listener: listener, URL: relayURL, Wrapper: []string{"wbbot", "relay"}, IsProxy: true, Env: RelayEnv(socket)}, err
+}
+
+const relayURL = "http://" + inside.RelayAddress
+
+// RelayEnv returns the variables that lead wbbot relay to a socket, and programs to the relay.
+func RelayEnv(socket string) []string {
+	const direct = "localhost,127.0.0.1,::1"
+	return []string{
 		inside.SocketVariable + "=" + socket,
-		"HTTPS_PROXY=" + address, "https_proxy=" + address, "HTTP_PROXY=" + address, "http_proxy=" + address, "NO_PROXY=" + direct, "no_proxy=" + direct,
-	}}, err
+		"HTTPS_PROXY=" + relayURL, "https_proxy=" + relayURL, "HTTP_PROXY=" + relayURL, "http_proxy=" + relayURL, "NO_PROXY=" + direct, "no_proxy=" + direct,
+	}
 }

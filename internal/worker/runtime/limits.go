@@ -6,25 +6,31 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	goruntime "runtime"
 	"syscall"
 	"time"
 
 	"github.com/pbnjay/memory"
+	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
 )
 
 // Limits bound a confined process together with all that it starts.
 type Limits struct {
-	Tasks  int   // processes and threads
-	Memory int64 // bytes
-	Disk   int64 // bytes, in its writable folders
+	Tasks  int     // processes and threads
+	Memory int64   // bytes
+	Disk   int64   // bytes, in its writable folders
+	CPUs   float64 // only in a container
 }
 
 // OrDefaults fills in the limits that are zero.
 func (l Limits) OrDefaults() Limits {
+	cpus := float64(goruntime.NumCPU())
 	return Limits{
 		Tasks:  cmp.Or(l.Tasks, 2048),
 		Memory: cmp.Or(l.Memory, max(int64(memory.TotalMemory()/2), 2<<30)),
 		Disk:   cmp.Or(l.Disk, 20<<30),
+		CPUs:   cmp.Or(l.CPUs, max(cpus/2, min(cpus, 2))),
 	}
 }
 
@@ -33,12 +39,28 @@ func (l Limits) OutOfMemory() error {
 	return fmt.Errorf("the run passed the sandbox's limit of %d MiB of memory", l.Memory>>20)
 }
 
-// WatchDisk measures a box's folders until ctx ends or they pass the limit.
-func (l Limits) WatchDisk(ctx context.Context, box *Box, folders []Folder) error {
-	return Poll(ctx, func() error {
+// AllWritten returns the host's folders that hold what a process writes.
+func (b *Box) AllWritten(p Process) (dirs []string) {
+	for _, folder := range p.Writable {
+		dirs = append(dirs, b.Written(folder))
+	}
+	return dirs
+}
+
+// Watch measures what a process has started, and the host's folders to which they write, until ctx ends or they pass a limit.
+func (l Limits) Watch(ctx context.Context, pid int, dirs ...string) error {
+	watchers, ctx := errgroup.WithContext(ctx)
+	watchers.Go(func() error { return poll(ctx, func() error { return l.checkProcesses(pid) }) })
+	watchers.Go(func() error { return l.WatchDisk(ctx, dirs...) })
+	return watchers.Wait()
+}
+
+// WatchDisk is [Limits.Watch] where the kernel sees to processes and memory.
+func (l Limits) WatchDisk(ctx context.Context, dirs ...string) error {
+	return poll(ctx, func() error {
 		var used int64
-		for _, folder := range folders {
-			used += DiskUsed(box.Written(folder))
+		for _, dir := range dirs {
+			used += DiskUsed(dir)
 		}
 		if used > l.Disk {
 			return fmt.Errorf("the run passed the sandbox's limit of %d MiB of files", l.Disk>>20)
@@ -47,9 +69,9 @@ func (l Limits) WatchDisk(ctx context.Context, box *Box, folders []Folder) error
 	})
 }
 
-// Poll measures until ctx ends or a measurement fails. It takes a twentieth of a core at most,
+// poll measures until ctx ends or a measurement fails. It takes a twentieth of a core at most,
 // unless the machine is so slow that a run would go unwatched for long.
-func Poll(ctx context.Context, measure func() error) error {
+func poll(ctx context.Context, measure func() error) error {
 	const shortestPause, longestPause = 250 * time.Millisecond, 30 * time.Second
 	for pause := shortestPause; ; {
 		select {
@@ -82,4 +104,36 @@ func allocated(entry fs.DirEntry) int64 {
 		return 0
 	}
 	return info.Sys().(*syscall.Stat_t).Blocks * 512
+}
+
+func (l Limits) checkProcesses(root int) error {
+	family := Descendants(root)
+	tasks, resident := 0, int64(0)
+	for _, process := range family {
+		tasks, resident = tasks+process.NumThreads, resident+int64(process.ResidentMemory())
+	}
+	switch {
+	case tasks > l.Tasks:
+		return fmt.Errorf("the run passed the sandbox's limit of %d processes and threads", l.Tasks)
+	case resident > l.Memory && proportionalMemory(family) > l.Memory:
+		return l.OutOfMemory()
+	default:
+		return nil
+	}
+}
+
+// proportionalMemory counts a shared page once, which is slow.
+func proportionalMemory(family []procfs.ProcStat) (bytes int64) {
+	for _, member := range family {
+		process, err := procfs.NewProc(member.PID)
+		if err != nil {
+			continue
+		}
+		if rollup, err := process.ProcSMapsRollup(); err == nil {
+			bytes += int64(rollup.Pss)
+		} else {
+			bytes += int64(member.ResidentMemory())
+		}
+	}
+	return bytes
 }

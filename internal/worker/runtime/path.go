@@ -53,3 +53,17 @@ func isProgram(folder, name string) bool {
 	_, err := exec.LookPath(filepath.Join(folder, name))
 	return err == nil
 }
+
+// lender is a runtime whose processes find the host's files at other paths.
+type lender interface {
+	HostCommand(program string, files ...string) ([]string, error)
+}
+
+// HostCommand returns the arguments that start a program of the host's on files of the host's, such
+// as an interpreter on a script. The process must have them all among its [Process.Programs].
+func (b *Box) HostCommand(program string, files ...string) ([]string, error) {
+	if runtime, lends := b.runtime.(lender); lends {
+		return runtime.HostCommand(program, files...)
+	}
+	return append([]string{program}, files...), nil
+}

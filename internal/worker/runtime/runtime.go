@@ -54,7 +54,7 @@ type Process struct {
 	Env                []string // beyond PATH, HOME and LANG
 	Path               []string // folders, as it sees them, that come before the system's on its PATH
 	Writable, ReadOnly []Folder // all that it needs of the box; absent ones are left out
-	Programs           []string // the host's files and folders that it also needs, read-only; Args may name them
+	Programs           []string // the host's files and folders that it also needs, read-only; see [Box.HostCommand]
 	Socket             bool     // whether it needs what [Box.Listen] or [Box.OpenGateway] opened
 	Stdin              io.Reader
 	Stdout, Stderr     io.Writer

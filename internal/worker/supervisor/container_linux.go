@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	goruntime "runtime"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,24 +14,24 @@ import (
 	"wbbot/internal/worker/runtime/syscalls"
 )
 
-// roleFiltered is the role of the supervisor that one with [RoleRun] starts.
+// roleFiltered is the role of the supervisor that one with [RoleContainer] starts.
 const roleFiltered = "filtered"
 
-// takeRole does what [RoleVariable] asks for. It reports whether that leaves nothing to serve.
-func takeRole(args []string) (done bool, err error) {
-	switch role := os.Getenv(RoleVariable); role {
-	case RoleRun, RoleBuild:
-		return true, beFirstProcess(args, role)
+// takeRole does what [RoleVariable] asks for before serving, and returns the arguments that still apply.
+func takeRole(args []string) ([]string, error) {
+	switch os.Getenv(RoleVariable) {
 	case roleFiltered:
-		return false, syscalls.Load()
+		return nil, syscalls.Load()
+	case RoleOffline:
+		return args, goOffline()
 	default:
-		return false, nil
+		return args, nil
 	}
 }
 
 // beFirstProcess has a second supervisor serve the worker, and collects the container's orphans. It returns,
 // which ends the container, when the second has ended or the worker has gone. No process in the container can stop it.
-func beFirstProcess(args []string, role string) error {
+func beFirstProcess(args []string) error {
 	control, err := connect(args)
 	if err != nil {
 		return fmt.Errorf("reach the worker: %w", err)
@@ -39,7 +40,7 @@ func beFirstProcess(args []string, role string) error {
 	if err != nil {
 		return err
 	}
-	second, err := startSecond(socket, role)
+	second, err := startSecond(socket)
 	if err != nil {
 		return err
 	}
@@ -54,22 +55,30 @@ func beFirstProcess(args []string, role string) error {
 }
 
 // startSecond returns the ID of the started supervisor.
-func startSecond(socket *os.File, role string) (pid int, err error) {
-	start := func(attributes *syscall.SysProcAttr, env ...string) (int, error) {
-		cmd := &exec.Cmd{Path: os.Args[0], Args: []string{os.Args[0], Name}, Env: append([]string{}, env...), Stdin: socket, Stderr: os.Stderr, SysProcAttr: attributes}
+func startSecond(socket *os.File) (pid int, err error) {
+	var uid, gid int
+	if _, err := fmt.Sscanf(os.Getenv(AccountVariable), "%d:%d", &uid, &gid); err != nil {
+		return 0, fmt.Errorf("read %s: %w", AccountVariable, err)
+	}
+	// Unlike os.Args, this includes the dynamic loader, if that started the program.
+	line, err := os.ReadFile("/proc/self/cmdline")
+	if err != nil {
+		return 0, err
+	}
+	args := strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+	start := func(attributes *syscall.SysProcAttr) (int, error) {
+		cmd := &exec.Cmd{Path: args[0], Args: args, Env: []string{RoleVariable + "=" + roleFiltered}, Stdin: socket, Stderr: os.Stderr, SysProcAttr: attributes}
 		if err := cmd.Start(); err != nil {
 			return 0, err
 		}
 		return cmd.Process.Pid, nil
 	}
-	if role == RoleBuild {
-		return start(nil)
-	}
-	const filtered = RoleVariable + "=" + roleFiltered
 	if os.Getuid() == 0 {
 		// In a user namespace, root's files belong to an ordinary user. The engine's own way to that copies the whole image.
-		ordinary := []syscall.SysProcIDMap{{ContainerID: OrdinaryID, HostID: 0, Size: 1}}
-		if pid, err := start(&syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ordinary, GidMappings: ordinary}, filtered); err == nil {
+		as := func(id int) []syscall.SysProcIDMap {
+			return []syscall.SysProcIDMap{{ContainerID: id, HostID: 0, Size: 1}}
+		}
+		if pid, err := start(&syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: as(uid), GidMappings: as(gid)}); err == nil {
 			return pid, nil
 		}
 	}
@@ -78,7 +87,7 @@ func startSecond(socket *os.File, role string) (pid int, err error) {
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]); err != nil {
 		return 0, fmt.Errorf("give up capabilities: %w", err)
 	}
-	return start(nil, filtered)
+	return start(nil)
 }
 
 func reapUntil(last int) error {

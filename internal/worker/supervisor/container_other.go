@@ -2,4 +2,8 @@
 
 package supervisor
 
-func takeRole([]string) (done bool, err error) { return false, nil }
+import "errors"
+
+func beFirstProcess([]string) error { return errors.ErrUnsupported }
+
+func takeRole(args []string) ([]string, error) { return args, nil }

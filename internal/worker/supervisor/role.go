@@ -1,15 +1,18 @@
 package supervisor
 
-// RoleVariable names the variable that makes [Serve] the first process of a container. Its value is a role.
+// RoleVariable names the variable that gives [Serve] a role.
 const RoleVariable = "WBBOT_SUPERVISOR"
 
-// The roles of a supervisor in a container.
+// The roles of a supervisor that is the first process of its namespaces.
 const (
-	// RoleRun starts commands as an ordinary user, under the filter on system calls.
-	RoleRun = "run"
-	// RoleBuild starts them with all that the container has, which building an image needs.
-	RoleBuild = "build"
+	// RoleContainer starts commands as the user of [AccountVariable], without capabilities and under the filter on system calls.
+	RoleContainer = "container"
+	// RoleOffline is for new network and mount namespaces. It brings up loopback, and leaves only the folders of [WritableVariable] writable.
+	RoleOffline = "offline"
 )
 
-// OrdinaryID is the user and the group that a confined process has where it would otherwise be root.
-const OrdinaryID = 1000
+// AccountVariable names the variable that holds UID:GID.
+const AccountVariable = "WBBOT_ACCOUNT"
+
+// WritableVariable names the variable that holds a list of folders, as in PATH.
+const WritableVariable = "WBBOT_WRITABLE"

@@ -35,7 +35,11 @@ const passedFiles = 4
 func Serve(args []string) error {
 	// A run's `pkill wbbot` must not end it. Signals that are caught, unlike ignored ones, are not inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	if done, err := takeRole(args); done || err != nil {
+	if os.Getenv(RoleVariable) == RoleContainer {
+		return beFirstProcess(args)
+	}
+	args, err := takeRole(args)
+	if err != nil {
 		return err
 	}
 	control, err := connect(args)

@@ -74,7 +74,7 @@ func (r Runtime) Run(ctx context.Context, box *runtime.Box, p runtime.Process) e
 	return box.Launch(ctx, p, runtime.Launch{
 		Command:    slices.Concat(filtered, r.confinement(), r.mounts(box, p), []string{"--"}, prelude(limits), p.Args),
 		OwnProgram: runtime.OwnProgramFolder,
-		Watch:      func(ctx context.Context, pid int) error { return watch(ctx, limits, pid, box, p.Writable) },
+		Watch:      func(ctx context.Context, pid int) error { return limits.Watch(ctx, pid, box.AllWritten(p)...) },
 	})
 }
 

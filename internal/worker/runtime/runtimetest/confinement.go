@@ -31,6 +31,6 @@ func (s *suite) privileges() {
 	}
 	uid, _ := runtime.Account()
 	s.expect(shell(`echo $(id -u) $(id -un) $(grep -E '^(CapPrm|CapEff|NoNewPrivs|Seccomp):' /proc/self/status) $(wbbot namespace)
-		for folder in / /etc /bin /tmp; do [ ! -w $folder ] || echo writes $folder; done`),
+		for folder in / /etc /bin /tmp; do if touch $folder/file; then echo writes $folder; fi; done`),
 		fmt.Sprintf("%d agent CapPrm: 0000000000000000 CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 %v\nwrites /tmp", uid, syscall.EPERM))
 }

@@ -26,10 +26,12 @@ func Main(m *testing.M) {
 	if filepath.Base(os.Args[0]) != "wbbot" {
 		os.Exit(m.Run())
 	}
-	if err := wbbot(context.Background(), os.Args[1], os.Args[2:]); err != nil {
+	err := wbbot(context.Background(), os.Args[1], os.Args[2:])
+	status, exited := runtime.Exited(err)
+	if !exited {
 		fmt.Println(err)
 	}
-	syscall.Exit(0) // under -race, os.Exit would first sleep for a second
+	syscall.Exit(int(status)) // under -race, os.Exit would first sleep for a second
 }
 
 func wbbot(ctx context.Context, command string, args []string) error {
@@ -224,7 +226,9 @@ func (s *suite) socketAsInput() {
 func (s *suite) hostProgram() {
 	program := filepath.Join(s.TempDir(), "greet")
 	s.check(os.WriteFile(program, []byte("#!/bin/sh\necho hello $1"), 0o700))
+	command, err := s.box.HostCommand(program)
+	s.check(err)
 	p := shell("")
-	p.Args, p.Programs = []string{program, "there"}, []string{program}
+	p.Args, p.Programs = slices.Concat(command, []string{"there"}), []string{program}
 	s.expect(p, "hello there")
 }
