@@ -70,7 +70,7 @@ func (d *docker) build(ctx context.Context, s Storage, dockerfile, folder string
 		return errors.New("an ADD may name neither a URL nor a variable, as Docker's daemon would fetch it without the proxy: use RUN curl, or podman")
 	}
 	const proxyFolder = "/run/wbbot/proxy"
-	scratch := s.Path("scratch")
+	scratch := s.Path(scratchFolder)
 	defer os.RemoveAll(scratch)
 	stopProxy, err := serveProxy(ctx, scratch, job.Proxy)
 	if err != nil {

@@ -118,10 +118,22 @@ func (p *podman) build(ctx context.Context, s Storage, dockerfile, folder string
 	// The host's network is here that of the empty namespace. The format is the one that knows SHELL.
 	args := []string{"build", "--network", "host", "--format", "docker", "--layers=false", "--force-rm", "--pull=missing",
 		"--ulimit", "nofile=" + openFiles(), "--ulimit", "nproc=" + processes(), "--tag", s.tag(), "--file", dockerfile}
+	args = append(args, "--runtime-flag", "root="+s.Path(scratchFolder, "runtime")) // or a step that is killed would leave its state in /run
 	if isRoot() { // any other user's control groups are systemd's, which cannot be reached from the namespaces
-		args = append(args, buildLimits(job.Limits)...)
+		args = slices.Concat(args, buildLimits(job.Limits), []string{"--cgroup-parent", p.buildGroup(s)})
+		defer p.removeBuildGroup(s)
 	}
 	return p.offline(ctx, s, job, append(args, folder)...)
+}
+
+func (p *podman) buildGroup(s Storage) string { return "/" + p.engine.id() + "-" + s.Key }
+
+// removeBuildGroup deletes the control group that a killed step leaves, in either version's hierarchies.
+func (p *podman) removeBuildGroup(s Storage) {
+	groups, _ := filepath.Glob("/sys/fs/cgroup/*" + p.buildGroup(s)) // the pattern is valid
+	for _, group := range append(groups, "/sys/fs/cgroup"+p.buildGroup(s)) {
+		_ = os.Remove(group) // mostly there is none
+	}
 }
 
 // offline runs podman itself in namespaces of its own, so that all its requests go through the job's
@@ -170,7 +182,7 @@ func (p *podman) offline(ctx context.Context, s Storage, job Job, args ...string
 
 // newScratch makes the folder for a job's temporary files, among them those of RUN --mount=type=cache.
 func (p *podman) newScratch(ctx context.Context, s Storage) (string, error) {
-	dir := s.Path("scratch")
+	dir := s.Path(scratchFolder)
 	if err := errors.Join(p.removeAll(ctx, dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
@@ -195,6 +207,7 @@ func (p *podman) removeAll(ctx context.Context, dir string) error {
 }
 
 func (p *podman) remove(ctx context.Context, s Storage) error {
+	p.removeBuildGroup(s)
 	return errors.Join(p.removeAll(ctx, s.Path()), os.RemoveAll(p.state(s.Key)))
 }
 

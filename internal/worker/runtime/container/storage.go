@@ -21,7 +21,10 @@ import (
 	"wbbot/internal/worker/runtime"
 )
 
-const storagesFolder = "storages"
+const (
+	storagesFolder = "storages"
+	scratchFolder  = "scratch" // in a storage, while it pulls or builds
+)
 
 // Storage is the place of one image. With podman it is a whole storage of its own, so that a build can
 // neither read nor change any other image, and deleting the folder frees all that it took.
