@@ -118,7 +118,8 @@ func (p *podman) build(ctx context.Context, s Storage, dockerfile, folder string
 	// The host's network is here that of the empty namespace. The format is the one that knows SHELL.
 	args := []string{"build", "--network", "host", "--format", "docker", "--layers=false", "--force-rm", "--pull=missing",
 		"--ulimit", "nofile=" + openFiles(), "--ulimit", "nproc=" + processes(), "--tag", s.tag(), "--file", dockerfile}
-	args = append(args, "--runtime-flag", "root="+s.Path(scratchFolder, "runtime")) // or a step that is killed would leave its state in /run
+	// A step that is killed would otherwise leave its state in /run.
+	args = append(args, "--runtime-flag", "root="+s.Path(scratchFolder, "runtime"))
 	if isRoot() { // any other user's control groups are systemd's, which cannot be reached from the namespaces
 		args = slices.Concat(args, buildLimits(job.Limits), []string{"--cgroup-parent", p.buildGroup(s)})
 		defer p.removeBuildGroup(s)
