@@ -36,6 +36,10 @@ func newImageServer(t *testing.T) (*server, *containertest.Registry) {
 
 // inImage starts a script whose only runtime is docker. Files come as paths and contents in turn.
 func (s *server) inImage(image, script string, files ...string) *run {
+	return s.launch(s.imageOrder(image, script, files...))
+}
+
+func (s *server) imageOrder(image, script string, files ...string) wb.RunRequest {
 	yaml := "spec: 1\nname: test\nversion: 1.0.0\nrunner: script\ninstructions: run.sh\nruntimes: {docker: {image: " + strings.Replace(image+"\n", "\n", "}}\n", 1)
 	pkg := manifest.Package{Format: 1, Files: []manifest.Entry{{Path: manifest.File, Content: []byte(yaml)}, {Path: "run.sh", Content: []byte(script)}}}
 	for i := 0; i < len(files); i += 2 {
@@ -43,12 +47,7 @@ func (s *server) inImage(image, script string, files ...string) *run {
 	}
 	slug := strings.ToLower(rand.Text())
 	must(s.Push(s.Context(), slug, pkg))
-	return s.launch(wb.RunRequest{Workbench: wb.Selector{Name: "local/" + slug}, Task: "the task", IdempotencyKey: rand.Text()})
-}
-
-func (r *run) imageRecord() string {
-	_, _, transcript := r.raw("GET", "/v1/runs/"+r.id+"/transcript", "")
-	return transcript
+	return wb.RunRequest{Workbench: wb.Selector{Name: "local/" + slug}, Task: "the task", IdempotencyKey: rand.Text()}
 }
 
 func TestStockImageGetsGitAndKeepsItsVariables(t *testing.T) {
@@ -61,7 +60,7 @@ func TestStockImageGetsGitAndKeepsItsVariables(t *testing.T) {
 	r.answer("yes")
 	equal(t, r.ends(wb.StatusCompleted).Text, "/agent/go local\n/agent agent\nyes\nMade\n./made\n")
 	contains(t, r.patch(), "+new")
-	contains(t, r.imageRecord(), "pulled the image docker.io/library/golang:1@"+digest)
+	contains(t, r.transcript(), "pulled the image docker.io/library/golang:1@"+digest)
 
 	registry.Push("library/golang:1", nil)
 	asked := registry.Requests.Load()
@@ -85,6 +84,23 @@ func TestSetupStartAndVerifyRunInTheImage(t *testing.T) {
 	r := s.launch(s.agentOrder("opencode", repo, ""))
 	model.Next().Run(fetch)
 	after(t, model, "from the mirror").Say("Done.")
+	equal(t, r.verification(), &wb.Verification{Verified: true})
+}
+
+func TestWorkbenchsImageGetsNoSecretAndDecidesNoCheck(t *testing.T) {
+	images, registry := withImages(t)
+	s := newServer(t, images, granting("TOKEN=acme/*"))
+	registry.Push("ours:1", containertest.Files{"bin/whose": "#!/bin/sh\necho ours", "bin/serve": "#!/bin/sh"})
+	registry.Push("theirs:1", containertest.Files{"bin/whose": "#!/bin/sh\necho theirs", "bin/git": "#!/bin/sh\nexit 9"})
+	repo := s.repository("acme/app", ".gitignore", "deps\n").configure(workerapi.Environment{
+		Image: workerapi.Image{Reference: containertest.Domain + "/ours:1"}, Secrets: []string{"TOKEN"},
+		Setup: `echo "$(whose) ${TOKEN:+with a secret}" >>deps`, Start: "serve", Verify: []string{"grep -x 'ours with a secret' deps", "whose | grep ours"},
+	})
+	request := s.imageOrder(containertest.Domain+"/theirs:1", "cat deps; touch made")
+	request.Workspace = &wb.Workspace{Repository: repo.name}
+	r := s.launch(request)
+	equal(t, r.says(), "theirs")
+	contains(t, r.warnings(), "in the Workbench's image, environment.start ended with exit status 127")
 	equal(t, r.verification(), &wb.Verification{Verified: true})
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"wbbot/internal/workbenches/manifest"
 	"wbbot/internal/worker/changes"
 	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/environment"
@@ -23,18 +24,23 @@ func secretsOf(assignment workerapi.Assignment) redact.Secrets {
 func (e *execution) inOwnImage() bool { return e.Image != e.Environment.Image }
 
 func (e *execution) newEnvironment(host runner.Host) *environment.Environment {
-	var onRepositorys *runtime.Box
+	var ofRepository *runtime.Box // its image is only fetched if setup or the checks need it
 	return environment.New(environment.Config{
 		Environment: e.Environment, SetupSecrets: e.SetupSecrets, Redact: e.secrets,
 		Host: host, Hosts: e.worker.Hosts, Snapshots: e.worker.snapshots, Hold: e.hold,
-		Box: func(context.Context) (*runtime.Box, error) {
+		Trusted: e.worker.Runtime,
+		Box: func(ctx context.Context) (*runtime.Box, error) {
 			if !e.inOwnImage() {
 				return e.box, nil
 			}
-			if onRepositorys == nil {
-				onRepositorys = e.box.On(e.worker.Runtime)
+			if ofRepository == nil {
+				on, err := e.runtimeFor(ctx, host, e.Environment.Image, manifest.Package{}, runtime.Limits{}.OrDefaults())
+				if err != nil {
+					return nil, err
+				}
+				ofRepository = e.box.On(on)
 			}
-			return onRepositorys, nil
+			return ofRepository, nil
 		},
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"wbbot/internal/workbenches/manifest"
-	"wbbot/internal/worker/cache"
 	"wbbot/internal/worker/checkout"
 	"wbbot/internal/worker/images"
 	"wbbot/internal/worker/runner"
@@ -20,38 +19,39 @@ import (
 // ContainerConfig says which container engine a worker uses.
 type ContainerConfig = container.Config
 
-func (w *Worker) imageStore() cache.Store { return w.machine.images }
-
 // chooseRuntime returns the worker's own runtime, or one for the run's image.
 func (e *execution) chooseRuntime(ctx context.Context, host runner.Host, pkg manifest.Package, wanted *manifest.Manifest) (runtime.Runtime, error) {
-	if e.Image == (workerapi.Image{}) {
+	on, err := e.runtimeFor(ctx, host, e.Image, pkg, e.containerLimits(wanted.Requirements))
+	if err != nil || on.Traits().Image == "" {
+		return on, err
+	}
+	return on, e.checkTools(on, wanted)
+}
+
+// runtimeFor pulls or builds an image. It needs the package only for one that is built from there.
+func (e *execution) runtimeFor(
+	ctx context.Context, host runner.Host, image workerapi.Image, pkg manifest.Package, limits runtime.Limits,
+) (runtime.Runtime, error) {
+	if image == (workerapi.Image{}) {
 		return e.worker.Runtime, nil
 	}
 	if fault := e.worker.machine.containers.Fault; fault != "" {
 		return nil, fmt.Errorf("this run needs an image, and there is no container engine: %s", fault)
 	}
-	on, err := e.getImage(ctx, pkg, images.Run{Limits: e.containerLimits(wanted.Requirements), Hold: e.hold, Record: host.Record})
-	if err != nil {
-		return nil, err
+	store, run := e.worker.machine.images, images.Run{Limits: limits, Hold: e.hold, Record: host.Record}
+	if image.Reference != "" {
+		return store.Pull(ctx, image.Reference, run)
 	}
-	return on, e.checkTools(on, wanted)
-}
-
-func (e *execution) getImage(ctx context.Context, pkg manifest.Package, run images.Run) (runtime.Runtime, error) {
-	store := e.worker.machine.images
-	if e.Image.Reference != "" {
-		return store.Pull(ctx, e.Image.Reference, run)
-	}
-	recipe, err := e.recipe(ctx, pkg)
+	recipe, err := e.recipe(ctx, image, pkg)
 	if err != nil {
 		return nil, err
 	}
 	return store.Build(ctx, cmp.Or(e.Environment.Owner, e.Repository), recipe, run)
 }
 
-func (e *execution) recipe(ctx context.Context, pkg manifest.Package) (images.Recipe, error) {
-	if e.Image.InPackage {
-		return images.FromPackage(pkg, e.Image)
+func (e *execution) recipe(ctx context.Context, image workerapi.Image, pkg manifest.Package) (images.Recipe, error) {
+	if image.InPackage {
+		return images.FromPackage(pkg, image)
 	}
 	var source checkout.Source
 	remote, err := e.engine.OpenRepository(ctx)
@@ -61,7 +61,7 @@ func (e *execution) recipe(ctx context.Context, pkg manifest.Package) (images.Re
 	if err != nil {
 		return images.Recipe{}, fmt.Errorf("fetch the default branch of %s: %w", e.Repository, err)
 	}
-	return images.FromCommit(ctx, source.DefaultTip(), e.Image)
+	return images.FromCommit(ctx, source.DefaultTip(), image)
 }
 
 // containerLimits holds a Workbench in its own image to what it asks for. In the repository's, that is only the least it gets.

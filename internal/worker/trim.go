@@ -13,7 +13,8 @@ func (e *execution) hold(item string) error { return e.worker.cache.Hold(e.Claim
 func (w *Worker) keepTrimming(ctx context.Context) {
 	hourly := time.Tick(time.Hour)
 	for err := w.mirrors.Prune(ctx); ctx.Err() == nil; {
-		if err = errors.Join(err, w.trim(ctx)); err != nil && ctx.Err() == nil {
+		err = errors.Join(err, w.cache.Trim(ctx, w.mirrors, w.snapshots, w.machine.images))
+		if err != nil && ctx.Err() == nil {
 			w.Logger.Error("cannot trim the worker's cache", "error", err)
 		}
 		select {
@@ -24,8 +25,4 @@ func (w *Worker) keepTrimming(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-}
-
-func (w *Worker) trim(ctx context.Context) error {
-	return w.cache.Trim(ctx, w.mirrors, w.snapshots, w.imageStore())
 }

@@ -34,6 +34,8 @@ type Config struct {
 	Hosts        egress.Hosts // the operator's
 	Snapshots    *snapshot.Store
 	Hold         func(item string) error
+	// Trusted is the worker's own runtime. The worker acts on what git says there, which it cannot with an image's git.
+	Trusted runtime.Runtime
 	// Box returns the run's box on the runtime that the repository asks for. Its agent may be on another.
 	Box func(context.Context) (*runtime.Box, error)
 }

@@ -111,7 +111,7 @@ func (e *Environment) runSetup(ctx context.Context, beside *runtime.Box, made *s
 		return err
 	}
 	box.Unlock()
-	status, err := changes.ReadStatus(ctx, box)
+	status, err := changes.ReadStatus(ctx, box.On(e.Trusted))
 	if err == nil {
 		made.Commit, made.Hosts = files.Commit.ID, s.network.reached()
 		err = made.Take(ctx, box, status.Ignored, redact.New(slices.Collect(maps.Values(s.secrets))...))
