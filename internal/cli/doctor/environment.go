@@ -101,7 +101,8 @@ func (t *trial) secretsLack(names []string) (lacks []string) {
 }
 
 func (t *trial) imageLacks(ctx context.Context, image config.Image) (lacks []string) {
-	if image != (config.Image{}) && !slices.Contains(t.works, containersPart) {
+	hasEngine := t.settings.Engine.ContainerEngine != "none" && slices.Contains(t.works, containersPart) // to be off by choice is ok too
+	if image != (config.Image{}) && !hasEngine {
 		lacks = append(lacks, fmt.Sprintf("The image %q needs a container engine. Install podman or Docker, and check WBBOT_CONTAINER_ENGINE.",
 			cmp.Or(image.Reference, image.Build)))
 	}

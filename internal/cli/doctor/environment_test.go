@@ -50,5 +50,9 @@ func TestWhatARepositorysEnvironmentLacks(t *testing.T) {
 
 	must(s.repo.Commit("main", "Add an image", localhub.Files{"Dockerfile": "FROM scratch\n"}))
 	s.onEngine([]string{"containers"}, "WBBOT_REPO_SECRETS=TOKEN=acme/*", "WBBOT_SECRET_TOKEN=value")
+	s.examine(t.Context(), false, "needs a container engine") // the setting is none
+	s.onEngine(nil, "WBBOT_CONTAINER_ENGINE=podman")
+	s.examine(t.Context(), false, "needs a container engine")
+	s.onEngine([]string{"containers"})
 	s.examine(t.Context(), true, "ok environment")
 }
