@@ -146,7 +146,7 @@ func BenchmarkSecondGoRun(b *testing.B) {
 	defer mirror.Close()
 	// This also leads to the loopback address, which go would not send through the sandbox's proxy.
 	address := strings.Replace(mirror.Listener.Addr().String(), "127.0.0.1", "0.0.0.0", 1)
-	config := fmt.Sprintf("environment:\n  vars: {GOPROXY: 'http://%s', GOSUMDB: 'off'}\n  setup: |\n    go mod download\n    go build ./...\n", address)
+	config := fmt.Sprintf("environment:\n  vars: {GOPROXY: 'http://%s', GOSUMDB: 'off'}\n  setup: |\n    go mod download\n    go vet ./...\n    go build -o /dev/null ./...\n", address)
 	r := newEngineRig(b, func(repo *localhub.Repo) {
 		must(repo.ImportBranch("main", filepath.Dir(must(os.Getwd())), "HEAD"))
 		must(repo.Commit("main", "Configure wbbot", localhub.Files{".github/wbbot.yml": config}))
