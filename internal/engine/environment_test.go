@@ -79,7 +79,7 @@ func TestSetupRunsOnceForAllThatShareItsKey(t *testing.T) {
 }
 
 func TestNothingThatARunOrAForkWritesReachesAnother(t *testing.T) {
-	s := newServer(t, granting("TOKEN=acme/*"), allLarge)
+	s := newServer(t, granting("TOKEN=acme/app"), allLarge)
 	const install = `echo "$1 ${TOKEN:+with a secret}" >>~/log; mkdir -p deps; cp package-lock.json deps/installed`
 	repo := s.repository("acme/app", ".gitignore", "deps/\n", "package-lock.json", "honest", "install", strings.Replace(install, "$1", "main", 1)).
 		configure(workerapi.Environment{Setup: "sh -e install", Secrets: []string{"TOKEN"}})
