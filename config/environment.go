@@ -97,6 +97,7 @@ func script(into *string) func(yamlfile.Value) {
 		v.Each(func(line yamlfile.Value) { lines = append(lines, strings.TrimSpace(line.Verbatim())) })
 		*into = strings.TrimSpace(strings.Join(lines, "\n"))
 		requireText(v, *into, maxScriptBytes)
+		v.Require(!actionsSecret.MatchString(*into), "cannot read a secret of GitHub Actions: name it under environment.secrets, and use it as $NAME in setup")
 	}
 }
 

@@ -115,6 +115,7 @@ schedules:
 
 var mistakes = map[string]string{
 	"who: write\ndelivr: pr":                             `line 2: unknown key "delivr"; the nearest is "deliver"`,
+	"environment:\n  verify: [make]":                     `line 2: unknown key "verify"; the keys at this level are image, key_files, secrets, setup, start, vars`,
 	"limits:\n  run-usd: 5":                              `line 2: unknown key "run-usd"; the nearest is "run_usd"`,
 	"who: everyone":                                      "line 1: who must be one of write, maintain, admin",
 	"limits: {run_usd: 0}":                               "limits.run_usd must be an amount of dollars above zero",
@@ -140,6 +141,7 @@ var mistakes = map[string]string{
 
 // The schema cannot express these, or they are not YAML at all.
 var deeperMistakes = map[string]string{
+	"environment:\n  setup: echo ${{ secrets.A }}":                                           "cannot read a secret of GitHub Actions",
 	"who: write\nwho: admin":                                                                 "line 2: mapping key \"who\" already defined",
 	"who: write\n---\nwho: admin":                                                            "line 3: a second YAML document",
 	"limits:\n\trun_usd: 5":                                                                  "line 2",

@@ -63,7 +63,7 @@ var Forms = []Form{
 		switches: map[string]func(*Command){"always": func(c *Command) { c.Always = true }}},
 	{Verb: Deny, Usage: "/wb deny [qN]", Does: "Refuses a permission request.", tag: 'q'},
 	{Verb: Send, Usage: "/wb send [rN] TEXT", Does: "Messages a run; during a turn the message is queued.", tag: 'r', hasText: true},
-	{Verb: Steer, Usage: "/wb steer [rN] TEXT", Does: "Adds to the turn in progress.", tag: 'r', hasText: true},
+	{Verb: Steer, Usage: "/wb steer [rN] TEXT", Does: "Adds to the turn in progress. Between turns, as while wbbot runs the checks, it is queued.", tag: 'r', hasText: true},
 	{Verb: Queue, Usage: "/wb queue [rN] TEXT", Does: "Gives a run its next turn.", tag: 'r', hasText: true},
 	{Verb: Cancel, Usage: "/wb cancel [rN]", Does: "Stops a run. Its partial patch and cost are still reported.", tag: 'r'},
 	{Verb: Apply, Usage: "/wb apply [rN] [--pr] [--protected]", Does: "Commits a run's patch to the pull request, or opens a pull request for it.", tag: 'r',

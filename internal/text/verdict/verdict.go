@@ -53,7 +53,7 @@ func (v Verdict) headline() string {
 	case v.Verified:
 		return fmt.Sprintf("✅ **Verified** %s: %s passed.", where, codes(v.Commands, len(v.Commands)))
 	case v.Failure != nil:
-		return fmt.Sprintf("❌ **Not verified** %s: %s fails. %s%s", where, markdown.Code(v.Failure.Command), v.Failure.WithoutPatch.Sentence(), v.tries())
+		return fmt.Sprintf("❌ **Not verified** %s: %s fails. %s%s", where, code(v.Failure.Command), v.Failure.WithoutPatch.Sentence(), v.tries())
 	default:
 		return fmt.Sprintf("⚠️ **Not verified** %s: %s.", where, markdown.Text(strings.TrimSuffix(cmp.Or(v.Reason, "its checks were not run"), "."), 500))
 	}
@@ -83,12 +83,20 @@ func (v Verdict) testsLine() string {
 	return "⚠️ " + subject + changesTests + codes(v.ChangedTests, v.ChangedTestCount) + "."
 }
 
+// code shows a name, or a script by its first line.
+func code(text string) string {
+	if first, _, isScript := strings.Cut(text, "\n"); isScript {
+		text = first + " …"
+	}
+	return markdown.Code(text)
+}
+
 // codes lists names as code until they fill a few lines, and counts the rest of total.
 func codes(names []string, total int) string {
 	var shown []string
 	for room := 1500; len(shown) < len(names) && room > 0; {
-		code := markdown.Code(names[len(shown)])
-		shown, room = append(shown, code), room-len(code)
+		next := code(names[len(shown)])
+		shown, room = append(shown, next), room-len(next)
 	}
 	if more := max(total, len(names)) - len(shown); more > 0 {
 		shown = append(shown, fmt.Sprintf("and %d more", more))

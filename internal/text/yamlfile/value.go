@@ -155,8 +155,12 @@ func (v Value) Fields(known map[string]func(Value)) {
 		read, ok := known[field.key]
 		switch {
 		case !ok:
-			nearest, _ := spelling.Nearest(field.key, slices.Sorted(maps.Keys(known)))
-			v.doc.record(field.line, fmt.Sprintf("unknown key %.80q; the nearest is %q", field.key, nearest))
+			keys := slices.Sorted(maps.Keys(known))
+			hint := "the keys at this level are " + strings.Join(keys, ", ")
+			if nearest, isClose := spelling.Nearest(field.key, keys); isClose {
+				hint = fmt.Sprintf("the nearest is %q", nearest)
+			}
+			v.doc.record(field.line, fmt.Sprintf("unknown key %.80q; %s", field.key, hint))
 		case !field.value.isNull():
 			read(field.value)
 		}
