@@ -99,6 +99,18 @@ func TestNothingThatARunOrAForkWritesReachesAnother(t *testing.T) {
 	equal(t, len(s.snapshots()), 1)
 }
 
+func TestNewFileInAFolderThatTheCheckoutStoppedIgnoringIsDelivered(t *testing.T) {
+	s := newServer(t)
+	repo := s.repository("acme/app", ".gitignore", "gen/\n").
+		configure(workerapi.Environment{Setup: "mkdir -p gen/api gen/cache vendored; touch gen/made gen/api/made gen/cache/made vendored/made"})
+	repo.branch("tracks", ".gitignore", "", "gen/api/tracked", "a")
+	r := s.scriptAt(repo, "tracks", "echo b >gen/first; echo c >gen/api/second; ls gen/cache")
+	equal(t, r.says(), "made")
+	contains(t, r.patch(), "gen/first", "gen/api/second")
+	lacks(t, r.patch(), "made")
+	contains(t, fmt.Sprint(must(r.OutcomeSummary(r.Context(), r.id)).Warnings), `lacks ["vendored/"]`)
+}
+
 func TestEnvironmentThatFailsCostsNothing(t *testing.T) {
 	s, model := agentServer(t, granting("TOKEN=acme/*"))
 	for i, c := range []struct {

@@ -59,6 +59,13 @@ func TestAgentThatMendsItsPatchIsVerified(t *testing.T) {
 	})
 }
 
+func TestPatchThatMendsItsBranchsSetupIsVerified(t *testing.T) {
+	s := newServer(t)
+	repo := s.repository("acme/app", "install", "true", "go.sum", "1").configure(workerapi.Environment{Setup: "sh install", Verify: []string{"sh install"}})
+	repo.branch("broken", "install", "false", "go.sum", "2")
+	equal(t, s.scriptAt(repo, "broken", "echo 'echo mended' >install").verification(), &wb.Verification{Verified: true})
+}
+
 func TestOldFailureIsHandedBackOnce(t *testing.T) {
 	s, model := agentServer(t)
 	repo := s.sums()

@@ -110,7 +110,7 @@ func (j *job) inspectPatch(ctx context.Context, outcome *thread.Outcome) error {
 	}
 	p, err := j.download(ctx, j.run, outcome.Merge)
 	switch _, invalid := errors.AsType[*gitops.InvalidPatchError](err); {
-	case errors.Is(err, workbenches.ErrNoChanges), errors.Is(err, workbenches.ErrNoOutcome) && j.run.State.StartedAt.IsZero():
+	case errors.Is(err, workbenches.ErrNoChanges), errors.Is(err, workbenches.ErrNoOutcome) && j.run.State.Turn == 0:
 		outcome.Patch = thread.PatchNone
 	case errors.Is(err, workbenches.ErrChangesTooLarge):
 		outcome.Patch = thread.PatchTooLarge

@@ -88,6 +88,8 @@ type Filled struct {
 	checkout.Checkout
 	// SetupFailure is set if the checkout needed a setup of its own, which failed. The box then has the shared snapshot, if that fits it.
 	SetupFailure *Failure
+	// Dropped are the new folders that setup made and the snapshot lacks, since git does not ignore them.
+	Dropped []string
 }
 
 // Fill makes a checkout in an empty box, and adds what setup leaves. [Environment.Prepare] must have succeeded.
@@ -103,7 +105,7 @@ func (e *Environment) Fill(ctx context.Context, box *runtime.Box, source checkou
 	}
 	if from == nil || contents != e.contents {
 		own, known := e.private[system+contents]
-		if !known {
+		if !known || own.failure != nil { // the cause may have been mended since, in a file that is no key file
 			if own, err = e.buildPrivate(ctx, box, source, wanted, from); err != nil {
 				return filled, err
 			}
@@ -115,6 +117,8 @@ func (e *Environment) Fill(ctx context.Context, box *runtime.Box, source checkou
 	}
 	if err := e.restore(ctx, from, to, filled.Checkout); err != nil {
 		return filled, err
+	} else if from != nil {
+		filled.Dropped = from.Dropped
 	}
 	for _, name := range wanted.Withheld { // setup may have made one
 		err = errors.Join(err, os.RemoveAll(filepath.Join(box.Outside(runtime.Workspace), name)))
@@ -142,7 +146,7 @@ func (e *Environment) restore(ctx context.Context, from *snapshot.Snapshot, to s
 		return nil
 	}
 	// This commit's rules may not ignore what the snapshot's did, and none of that belongs in the patch.
-	err := made.Ignore(ctx, from.Ignored)
+	err := made.Ignore(ctx, from.IgnoredDir(), from.Ignored)
 	if err == nil {
 		err = e.Snapshots.Restore(ctx, from, to)
 	}

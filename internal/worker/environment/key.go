@@ -35,7 +35,9 @@ func set(names string) map[string]bool {
 
 func (e *Environment) isKeyFile(file string) bool {
 	if len(e.KeyFiles) > 0 {
-		return slices.ContainsFunc(e.KeyFiles, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) })
+		return slices.ContainsFunc(e.KeyFiles, func(glob string) bool {
+			return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+		})
 	}
 	name := path.Base(file)
 	isForPip := strings.HasSuffix(name, ".txt") && (strings.Contains(file, "requirements") || strings.HasPrefix(name, "constraints"))

@@ -17,15 +17,20 @@ type forRunner struct {
 	*Environment
 	box        *runtime.Box
 	inOwnImage bool
+	onDefault  bool // the checkout is the default branch's tip
 	notes      []string
 }
 
 // ForRunner returns the environment of the run's own box, once that is filled. inOwnImage says that the box is in a Workbench's image.
 func (e *Environment) ForRunner(box *runtime.Box, filled Filled, inOwnImage bool) runner.Environment {
-	r := &forRunner{Environment: e, box: box, inOwnImage: inOwnImage}
+	r := &forRunner{Environment: e, box: box, inOwnImage: inOwnImage, onDefault: filled.Commit.ID == filled.DefaultTip.ID}
 	switch {
 	case filled.SetupFailure != nil:
 		r.doWithout("Dependencies may be missing or out of date: for this checkout, ", filled.SetupFailure)
+	case len(filled.Dropped) > 0:
+		lack := fmt.Sprintf("The run lacks %q, which environment.setup made: only what git ignores is kept. Add that to .gitignore on the default branch.", filled.Dropped)
+		e.Host.Warn(WarningIncomplete, lack)
+		r.notes = append(r.notes, lack+" The setup was:\n"+runner.Quote(e.Setup))
 	case e.Setup != "":
 		r.notes = append(r.notes, "The project's setup has run, so its dependencies are in place. It was:\n"+runner.Quote(e.Setup))
 	}
@@ -54,6 +59,9 @@ func (r *forRunner) Open(ctx context.Context, view runtime.Process) (runtime.San
 	switch failure := AsFailure(err); {
 	case failure != nil && r.inOwnImage: // the repository's command was not written for it
 		r.doWithout("The project's services are not running: in the Workbench's image, ", failure)
+	case failure != nil && !r.onDefault:
+		sandbox.Close()
+		return nil, fmt.Errorf("with the default branch's config on this branch's files, which may be older, %w", err)
 	case err != nil:
 		sandbox.Close()
 		return nil, err

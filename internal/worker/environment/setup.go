@@ -20,6 +20,9 @@ import (
 // privateSnapshots is a folder of the run's box.
 const privateSnapshots runtime.Folder = "snapshots"
 
+// maxDropped bounds the folders that a warning names.
+const maxDropped = 5
+
 // Prepare finds the shared snapshot, or runs setup on the default branch to make it.
 func (e *Environment) Prepare(ctx context.Context, source checkout.Source) error {
 	if e.Setup == "" {
@@ -70,7 +73,7 @@ func (e *Environment) buildPrivate(
 		return private{}, err
 	}
 	e.Host.Record("this checkout's key files or image are not the default branch's, so setup runs for it alone, without secrets", "")
-	made := snapshot.New(fmt.Sprintf("%s/%d", own.Outside(privateSnapshots), len(e.private)))
+	made := snapshot.New(fmt.Sprintf("%s/%d", own.Outside(privateSnapshots), e.commands))
 	wanted.Withheld = nil // no agent runs there
 	err = e.runSetup(ctx, like, made, setup{source: source, wanted: wanted, from: from, network: e.knownHosts()})
 	if failure, failed := errors.AsType[*Failure](err); failed {
@@ -114,6 +117,8 @@ func (e *Environment) runSetup(ctx context.Context, beside *runtime.Box, made *s
 	status, err := changes.ReadStatus(ctx, box.On(e.Trusted))
 	if err == nil {
 		made.Commit, made.Hosts = files.Commit.ID, s.network.reached()
+		folders := files.NewFolders(status.Changed)
+		made.Dropped = folders[:min(len(folders), maxDropped)]
 		err = made.Take(ctx, box, status.Ignored, redact.New(slices.Collect(maps.Values(s.secrets))...))
 	}
 	if err != nil {

@@ -37,9 +37,10 @@ type Size struct {
 // Snapshot is a folder with the parts and a record of them. The record is stored, so the JSON tags must stay.
 type Snapshot struct {
 	Made    time.Time     `json:"made"`
-	Commit  string        `json:"commit"`  // at which setup ran
-	Hosts   []string      `json:"hosts"`   // that setup reached
-	Ignored []string      `json:"ignored"` // from the top of the checkout; a folder's ends in a slash
+	Commit  string        `json:"commit"`            // at which setup ran
+	Hosts   []string      `json:"hosts"`             // that setup reached
+	Ignored []string      `json:"ignored"`           // from the top of the checkout; a folder's ends in a slash
+	Dropped []string      `json:"dropped,omitempty"` // some new folders that git does not ignore
 	Parts   map[part]Size `json:"parts"`
 
 	dir      string
@@ -50,6 +51,9 @@ type Snapshot struct {
 func New(dir string) *Snapshot { return &Snapshot{dir: dir, Parts: map[part]Size{}} }
 
 func (s *Snapshot) path(p part) string { return filepath.Join(s.dir, string(p)) }
+
+// IgnoredDir is the folder that has the paths in Ignored.
+func (s *Snapshot) IgnoredDir() string { return s.path(ignored) }
 
 // Bytes is the size of all that setup left.
 func (s *Snapshot) Bytes() int64 { return s.Parts[home].Bytes + s.Parts[ignored].Bytes }
