@@ -71,10 +71,11 @@ func (r Runtime) Run(ctx context.Context, box *runtime.Box, p runtime.Process) e
 	// bubblewrap takes the filter only as a descriptor.
 	filtered := []string{"/bin/sh", "-c", `exec "$@" 4<"$0"`, box.Outside(filterFile), bwrap, "--seccomp", "4"}
 	limits := r.Limits.OrDefaults()
+	written := box.AllWritten(p) // here, since the watcher may outlast the box
 	return box.Launch(ctx, p, runtime.Launch{
 		Command:    slices.Concat(filtered, r.confinement(), r.mounts(box, p), []string{"--"}, prelude(limits), p.Args),
 		OwnProgram: runtime.OwnProgramFolder,
-		Watch:      func(ctx context.Context, pid int) error { return limits.Watch(ctx, pid, box.AllWritten(p)...) },
+		Watch:      func(ctx context.Context, pid int) error { return limits.Watch(ctx, pid, written...) },
 	})
 }
 

@@ -124,7 +124,8 @@ func (r Runtime) Run(ctx context.Context, box *runtime.Box, p runtime.Process) e
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() { stop(r.limits.WatchDisk(ctx, box.AllWritten(p)...)) }()
+	written := box.AllWritten(p) // here, since the watcher may outlast the box
+	go func() { stop(r.limits.WatchDisk(ctx, written...)) }()
 	command := supervisor.Command{Args: p.Args, Env: append(r.variables(box), box.Environ(p, runtime.OwnProgramFolder)...)}
 	status, err := supervisor.Run(ctx, c.control, command, supervisor.Streams{Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr})
 	if status == killed && ranOutOfMemory(ctx, c) {
