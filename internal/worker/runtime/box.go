@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 )
 
 // Folder is a child of a box's folder on the host. Runtimes keep these folders side by side,
@@ -31,16 +32,16 @@ const (
 
 // Box is one run's folder on the host, and the runtime that runs processes in it.
 type Box struct {
-	runtime  Runtime
-	dir      string
-	overlays *overlays
+	runtime Runtime
+	dir     string
+	mounts  *atomic.Pointer[overlays] // nil while it has none
 }
 
 // NewBox returns the box at dir, which need not exist.
-func NewBox(r Runtime, dir string) *Box { return &Box{r, dir, &overlays{}} }
+func NewBox(r Runtime, dir string) *Box { return &Box{r, dir, new(atomic.Pointer[overlays])} }
 
 // On returns the same box, with its processes in another runtime.
-func (b *Box) On(r Runtime) *Box { return &Box{r, b.dir, b.overlays} }
+func (b *Box) On(r Runtime) *Box { return &Box{r, b.dir, b.mounts} }
 
 // Child returns a box for work on the side, which the processes of b never see and which is removed with b.
 func (b *Box) Child(name string) *Box { return NewBox(b.runtime, b.path(childrenDir, name)) }
@@ -79,7 +80,7 @@ func (b *Box) Exists() bool {
 // Outside returns a folder's path on the host.
 func (b *Box) Outside(folder Folder) string {
 	if b.HasLayers(folder) {
-		return b.overlays.root() + b.path(string(folder))
+		return b.overlays().root() + b.path(string(folder))
 	}
 	return b.path(string(folder))
 }

@@ -33,13 +33,16 @@ type overlays struct {
 	stop   func()
 }
 
+// overlays returns the box's present mounts. A request from a run's process may still ask while the run is being ended.
+func (b *Box) overlays() *overlays { return cmp.Or(b.mounts.Load(), &overlays{}) }
+
 // AddLayers puts folders of the host beneath all that some of the box's folders have. No process may be running in the box.
 func (b *Box) AddLayers(ctx context.Context, added map[Folder]string) error {
 	if len(added) == 0 {
 		return nil
 	}
 	layers := map[Folder][]string{}
-	maps.Copy(layers, b.overlays.layers)
+	maps.Copy(layers, b.overlays().layers)
 	b.Unmount()
 	for folder, layer := range added {
 		if layers[folder] == nil {
@@ -80,7 +83,7 @@ func (b *Box) Mount(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("mount the run's overlays: %w", err)
 	}
-	*b.overlays = overlays{layers, holder, stop}
+	b.mounts.Store(&overlays{layers, holder, stop})
 	return nil
 }
 
@@ -111,26 +114,25 @@ func hold(ctx context.Context, bwrap []string) (pid int, stop func(), err error)
 
 // Unmount ends the box's overlays. What was written stays on the disk.
 func (b *Box) Unmount() {
-	if b.overlays.stop != nil {
-		b.overlays.stop()
+	if was := b.mounts.Swap(nil); was != nil {
+		was.stop()
 	}
-	*b.overlays = overlays{}
 }
 
 // HasLayers reports whether a folder is an overlay. A subfolder that comes from a layer cannot be renamed, only copied.
-func (b *Box) HasLayers(folder Folder) bool { return b.overlays.layers[folder] != nil }
+func (b *Box) HasLayers(folder Folder) bool { return b.overlays().layers[folder] != nil }
 
 func (o *overlays) root() string { return fmt.Sprintf("/proc/%d/root", o.holder) }
 
 // Enter returns a command of the host's, with paths from [Box.Outside], as it must be started to see the box's overlays.
 func (b *Box) Enter(command []string) []string {
-	if b.overlays.holder == 0 {
+	if b.overlays().holder == 0 {
 		return command
 	}
 	nsenter, _ := exec.LookPath("nsenter") // CanOverlay has found it
-	entered := []string{nsenter, "--user", "--mount", "--preserve-credentials", "--target", fmt.Sprint(b.overlays.holder), "--"}
+	entered := []string{nsenter, "--user", "--mount", "--preserve-credentials", "--target", fmt.Sprint(b.overlays().holder), "--"}
 	for _, arg := range command {
-		if path, inBox := strings.CutPrefix(arg, b.overlays.root()+b.dir); inBox {
+		if path, inBox := strings.CutPrefix(arg, b.overlays().root()+b.dir); inBox {
 			arg = b.dir + path
 		}
 		entered = append(entered, arg)
