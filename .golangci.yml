@@ -60,7 +60,7 @@ linters:
         github:
           files: ["**/internal/github/**", "**/internal/gitops/**", "!$test"]
           list-mode: lax
-          allow: [wbbot/config, wbbot/internal/github/, wbbot/internal/gitops, wbbot/internal/store]
+          allow: [wbbot/config, wbbot/internal/github/, wbbot/internal/gitops, wbbot/internal/store, wbbot/internal/workbenches/manifest]
           deny:
             - {pkg: wbbot, desc: "the bot and the engine both use github, so it imports neither"}
         foundations:

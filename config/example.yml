@@ -4,7 +4,7 @@ workbenches: [acme/*, example-org/*]
 deliver: branch
 model: anthropic/claude-sonnet-5-5
 effort: high
-protected_paths: [".github/**", "**/CODEOWNERS", "deploy/**"]
+protected_paths: [".github/**", ".workbenches/**", "**/CODEOWNERS", "deploy/**"]
 commits: {sign_off: true}
 park_after: 15m
 

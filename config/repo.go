@@ -8,10 +8,12 @@ package config
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"wbbot/config/cronline"
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
 )
 
 // Paths are the names that a repository's config may have.
@@ -26,7 +28,7 @@ const (
 // Repo is a repository's config, with the defaults filled in.
 type Repo struct {
 	Who            Role
-	Workbenches    []string // globs; nil allows the organization's own and the bundled ones
+	Workbenches    []string // globs; nil allows the repository's own, the organization's and the bundled ones
 	Deliver        Deliver  // empty leaves it to the kind of thread
 	Model          string   // lab/model, for the bundled agents; empty leaves it to the operator
 	Effort         workbenches.Effort
@@ -49,7 +51,7 @@ type Repo struct {
 func DefaultRepo() Repo {
 	return Repo{
 		Who:            Write,
-		ProtectedPaths: []string{".github/**", "**/CODEOWNERS"},
+		ProtectedPaths: []string{".github/**", manifest.Folder + "/**", "**/CODEOWNERS"},
 		ParkAfter:      15 * time.Minute,
 		Limits:         Limits{MaxMinutes: 60, ThreadRunsPerHour: 10},
 		Mentions:       true,
@@ -143,5 +145,10 @@ func (s Schedule) Line() (cronline.Line, error) {
 
 var workbenchReference = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9-]*/)?[a-z0-9][a-z0-9-]*(?:@[0-9A-Za-z.+-]+)?$`)
 
-// IsWorkbench reports whether text has the form name, org/name or either with @version.
-func IsWorkbench(text string) bool { return len(text) <= 200 && workbenchReference.MatchString(text) }
+// IsWorkbench reports whether text has the form name, org/name, either with @version, or ./name.
+func IsWorkbench(text string) bool {
+	if name, isOwn := strings.CutPrefix(text, manifest.OwnPrefix); isOwn {
+		return manifest.IsOwnName(name)
+	}
+	return len(text) <= 200 && workbenchReference.MatchString(text)
+}

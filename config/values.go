@@ -97,7 +97,7 @@ func workbench(into *string) func(yamlfile.Value) {
 		if *into = strings.ToLower(name); pinned {
 			*into += "@" + strings.TrimPrefix(version, "v")
 		}
-		v.Require(IsWorkbench(*into), "must name a Workbench as org/name or org/name@1.2.0")
+		v.Require(IsWorkbench(*into), "must name a Workbench as org/name or org/name@1.2.0, or as ./name")
 	}
 }
 

@@ -23,7 +23,7 @@ func mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tools, err := mcp.New(mcp.Options{API: address, MaxWait: s.MCPMaxWait, Version: version()})
+			tools, err := mcp.New(mcp.Options{API: address, Hosted: address == s.Hosted.URL, MaxWait: s.MCPMaxWait, Version: version()})
 			if err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func mcpCommand() *cobra.Command {
 
 // mountMCP serves the tools at /mcp, on the platform whose API is at address.
 func mountMCP(routes *http.ServeMux, s config.Settings, address string) error {
-	o := mcp.Options{API: address, PublicURL: s.PublicURL, MaxWait: s.MCPMaxWait, Version: version()}
+	o := mcp.Options{API: address, Hosted: s.IsHosted(), PublicURL: s.PublicURL, MaxWait: s.MCPMaxWait, Version: version()}
 	if !s.IsHosted() {
 		o.PublicAPI = s.PublicURL
 	}

@@ -162,6 +162,8 @@ func TestRefusalsArePlainWords(t *testing.T) {
 		"/wb rnu acme/fix":           "`rnu` is not a command. Try `/wb run WORKBENCH [options] [task]`.",
 		"/wb run acme/code-revie":    "Did you mean `acme/code-review`?",
 		"/wb run elsewhere/miner":    "`elsewhere/miner` may not run in this repository",
+		"/wb run acme/code-deploy":   "`acme/code-deploy`. `/wb help` lists",
+		"/wb run ./lint":             "need wbbot's embedded engine",
 		"/wb fix":                    "`wbbot push --bundled`",
 		start + " --ref nowhere":     "`nowhere` is not a branch, tag or commit",
 		start + " --max-minutes ten": "takes a whole number from 1 to 1440",

@@ -16,6 +16,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -52,6 +53,8 @@ type Repositories interface {
 	// Environment reads what the config of owner/name asks for its runs. A [*workbenches.APIError] refuses the run.
 	// After any other error, the caller is told to try again.
 	Environment(ctx context.Context, fullName string) (workerapi.Environment, error)
+	// WorkbenchSources returns where the own Workbenches of owner/name are, the first choice first. Its errors are as Environment's.
+	WorkbenchSources(ctx context.Context, fullName string) ([]registry.Source, error)
 	publish.Pusher
 }
 
@@ -120,7 +123,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 	e.api = &api.Server{
 		Org: o.Org, PublicURL: strings.TrimRight(o.PublicURL, "/"), Sandboxed: o.Sandboxed,
 		Keys: keyStore, Queue: waiting, Registry: catalog, Ledger: runs, Outcomes: kept,
-		Environment: o.Repositories.Environment, Stopped: e.stopped, Logger: o.Logger,
+		Environment: o.Repositories.Environment, WorkbenchSources: o.Repositories.WorkbenchSources, Stopped: e.stopped, Logger: o.Logger,
 	}
 	e.routes.Handle("/", e.api.Handler())
 	forWorkers := e.dispatcher.Handler()
@@ -170,6 +173,7 @@ func (e *Engine) keepServerKey(ctx context.Context) {
 }
 
 // Prune deletes the runs that ended before a time, with their events, transcripts, outcomes and agents' memory.
+// It also deletes the unlisted Workbenches that only those runs used.
 func (e *Engine) Prune(ctx context.Context, before time.Time) error {
 	for {
 		runs, err := e.api.Ledger.EndedBefore(ctx, before)
@@ -177,7 +181,8 @@ func (e *Engine) Prune(ctx context.Context, before time.Time) error {
 			return err
 		}
 		if len(runs) == 0 {
-			return e.api.Outcomes.Sweep(ctx, before, func(runID string) (bool, error) { return e.api.Ledger.Has(ctx, runID) })
+			return errors.Join(e.pruneVersions(ctx, before),
+				e.api.Outcomes.Sweep(ctx, before, func(runID string) (bool, error) { return e.api.Ledger.Has(ctx, runID) }))
 		}
 		for _, run := range runs {
 			if err := e.api.Outcomes.Delete(ctx, run.RunID, run.OutcomeID); err != nil {
@@ -188,6 +193,19 @@ func (e *Engine) Prune(ctx context.Context, before time.Time) error {
 			}
 		}
 	}
+}
+
+// pruneVersions spares what the oldest run that is left may have used, since that run can still be continued.
+func (e *Engine) pruneVersions(ctx context.Context, before time.Time) error {
+	const admission = time.Hour // more than passes between a version's use and its run's creation
+	oldest, found, err := e.api.Ledger.OldestCreation(ctx)
+	if err != nil {
+		return err
+	}
+	if oldest = oldest.Add(-admission); found && oldest.Before(before) {
+		before = oldest
+	}
+	return e.api.Registry.Prune(ctx, before)
 }
 
 // Spending is what one key spent on one Workbench in one repository.

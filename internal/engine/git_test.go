@@ -15,6 +15,8 @@ import (
 
 	"wbbot/internal/engine/gitproxy"
 	"wbbot/internal/engine/publish"
+	"wbbot/internal/engine/registry"
+	"wbbot/internal/engine/repos"
 	wb "wbbot/internal/workbenches"
 	"wbbot/internal/workerapi"
 )
@@ -46,6 +48,15 @@ func (r *repositories) Environment(_ context.Context, name string) (workerapi.En
 		environment.Owner = "test-" + strings.ReplaceAll(name, "/", "-")
 	}
 	return environment, nil
+}
+
+// WorkbenchSources reads each repository's own Workbenches from its folder, as for WBBOT_LOCAL_REPOS.
+func (r *repositories) WorkbenchSources(ctx context.Context, name string) ([]registry.Source, error) {
+	source, err := r.Source(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return repos.Repositories{Local: map[string]string{name: source.URL}}.WorkbenchSources(ctx, name)
 }
 
 func (r *repositories) Push(_ context.Context, change publish.Change, _ publish.Progress) (wb.PullRequest, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
@@ -192,4 +193,23 @@ func cause(err error) error {
 		return wrapper.Err
 	}
 	return err
+}
+
+// Blobs returns, by ID, the contents of some files of a commit.
+func (r Remote) Blobs(ctx context.Context, commit string, ids []string) (map[string][]byte, error) {
+	objects := newObjects(r)
+	defer objects.close()
+	files := make([]file, len(ids))
+	for i, id := range ids {
+		files[i] = file{filemode.Regular, plumbing.NewHash(id)}
+	}
+	_, err := objects.fetchCommit(ctx, commit, packp.FilterTreeDepth(0))
+	if err == nil {
+		err = objects.load(ctx, files...)
+	}
+	contents := map[string][]byte{}
+	for i := 0; i < len(ids) && err == nil; i++ {
+		contents[ids[i]], err = objects.read(files[i].id)
+	}
+	return contents, err
 }

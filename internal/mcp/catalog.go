@@ -143,6 +143,9 @@ type requirements struct {
 }
 
 func view(ctx context.Context, c call, in viewArguments) (viewResult, error) {
+	if manifest.IsOwn(in.Workbench) {
+		return viewResult{}, errors.New("a repository's own Workbench is in no catalogue: read its folder under " + manifest.Folder + " in that repository")
+	}
 	org, name, _ := strings.Cut(in.Workbench, "/")
 	resolved, err := c.client.Resolve(ctx, org, name, "")
 	if err != nil {

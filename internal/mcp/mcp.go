@@ -30,6 +30,7 @@ type Options struct {
 	API       string // the platform's address
 	PublicAPI string // its address for callers, if that is another
 	PublicURL string // the address by which callers reach [Server.Handler]
+	Hosted    bool   // the platform is the hosted one
 	MaxWait   time.Duration
 	Version   string
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
 )
 
 var exactVersion = kind{&jsonschema.Schema{
@@ -24,7 +25,8 @@ var runTool = tool[runArguments, runResult]{
 	description: "Starts a Workbench on a task and returns at once; call wait next. Where the platform may push to the repository, " +
 		"the changes go to the branch workbenches/<branch>, or workbenches/<session ID>.",
 	parameters: parameters{
-		required("workbench", either(workbenchName, exactVersion), "org/name for the latest version, or one version by its ID."),
+		required("workbench", either(workbenchName, exactVersion), "org/name for the latest version, or one version by its ID. "+
+			"On wbbot's embedded engine, ./name is the folder .workbenches/name on the default branch of repository."),
 		required("task", text(workbenches.MaxTaskCharacters), "What to do. The run knows nothing else of your conversation, except the earlier runs of its session."),
 		optional("project", anyText, "The name or slug of an existing project to file the run under."),
 		optional("repository", matching(`^[A-Za-z0-9._-]{1,100}/[A-Za-z0-9._-]{1,100}$`, "owner/name"), "owner/name of the repository to work on. Needs ref."),
@@ -63,6 +65,8 @@ var badBranch = regexp.MustCompile(`^wbs_|^\.|\.\.|\.$|\.lock$`)
 
 func run(ctx context.Context, c call, in runArguments) (runResult, error) {
 	switch {
+	case manifest.IsOwn(in.Workbench.Name) && c.server.options.Hosted:
+		return runResult{}, workbenches.ErrOwnNeedsEngine
 	case (in.Repository == "") != (in.Ref == ""):
 		return runResult{}, errors.New("repository and ref go together: pass both or neither")
 	case in.Branch != "" && in.Repository == "":

@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ import (
 
 // resolve pins a reference to one version, so that every try starts the same thing.
 func (t *step) resolve(ctx context.Context, repo config.Repo, reference string) (thread.Version, error) {
+	if manifest.IsOwn(reference) {
+		return t.resolveOwn(ctx, repo, reference)
+	}
 	name, number, _ := strings.Cut(reference, "@")
 	org, slug, qualified := strings.Cut(name, "/")
 	orgs := []string{org}
@@ -38,12 +42,39 @@ func (t *step) resolve(ctx context.Context, repo config.Repo, reference string) 
 			return thread.Version{Name: org + "/" + slug, Number: found.Version.Version, ID: found.Version.ID, Free: free}, err
 		}
 	}
-	nearest, isClose := spelling.Nearest(orgs[len(orgs)-1]+"/"+slug, t.available(ctx, repo))
-	if !isClose {
-		nearest = ""
-	}
 	pushable := !t.Embedded && !qualified && number == "" && slices.Contains(policy.Bundled, policy.BundledOrg+"/"+slug)
-	return thread.Version{}, refusal(render.UnknownWorkbench(reference, nearest, pushable))
+	return thread.Version{}, refusal(render.UnknownWorkbench(reference, nearestWorkbench(name, t.available(ctx, repo)), pushable))
+}
+
+func (t *step) resolveOwn(ctx context.Context, repo config.Repo, reference string) (thread.Version, error) {
+	if !t.Embedded {
+		return thread.Version{}, refusal(render.OwnNeedsEngine(reference))
+	}
+	found, err := t.Platform.ResolveOwn(ctx, t.thread.Repo.FullName(), reference)
+	switch {
+	case workbenches.IsNotFound(err):
+		return thread.Version{}, refusal(render.UnknownOwnWorkbench(reference, nearestWorkbench(reference, t.available(ctx, repo))))
+	case workbenches.IsRefusal(err):
+		return thread.Version{}, refusal(render.BadWorkbench(reference, err))
+	default:
+		return thread.Version{Name: reference, Number: found.Version.Version, ID: found.Version.ID, Free: found.Runner == manifest.RunnerScript}, err
+	}
+}
+
+// nearestWorkbench returns the Workbench that was probably meant, if there is one. It compares what follows the slash,
+// since a long organization would make any two of its names look alike.
+func nearestWorkbench(typed string, available []string) string {
+	// Of several with the same name, that in the typed organization comes first.
+	sameOrg := slices.DeleteFunc(slices.Clone(available), func(name string) bool { return path.Dir(name) != path.Dir(typed) })
+	candidates := slices.Concat(sameOrg, available)
+	names := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		names[i] = path.Base(candidate)
+	}
+	if nearest, isClose := spelling.Nearest(path.Base(typed), names); isClose {
+		return candidates[slices.Index(names, nearest)]
+	}
+	return ""
 }
 
 // checkNoSecrets refuses a run that must get no secrets and would, since the hosted platform cannot withhold any.
@@ -76,15 +107,17 @@ func (t *step) available(ctx context.Context, repo config.Repo) []string {
 	if err == nil {
 		listings, err = t.Platform.Search(ctx, "")
 	}
+	var names []string
+	if err == nil && t.Embedded {
+		names, err = t.Platform.OwnWorkbenches(ctx, t.thread.Repo.FullName())
+	}
 	if err != nil {
 		t.log.Warn("cannot list the Workbenches", "error", err)
 	}
-	var names []string
 	for _, listing := range listings {
-		if policy.MayRun(repo, org, listing.Reference()) {
-			names = append(names, listing.Reference())
-		}
+		names = append(names, listing.Reference())
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !policy.MayRun(repo, org, name) })
 	slices.Sort(names)
 	return names
 }

@@ -2,7 +2,9 @@ package workbenches
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"wbbot/internal/workbenches/manifest"
 )
@@ -97,6 +99,8 @@ type ResolveRequest struct {
 	Publisher string `json:"publisher"`
 	Workbench string `json:"workbench"`
 	Version   string `json:"version,omitempty"`
+	// Repository is owner/name, for one of its own Workbenches, whose publisher is ".". Only the engine knows it.
+	Repository string `json:"repository,omitempty"`
 }
 
 // Resolution is the version that a name stands for.
@@ -112,5 +116,25 @@ type Resolution struct {
 
 // Resolve looks up publisher/name at version, or at its latest if version is empty.
 func (c *Client) Resolve(ctx context.Context, publisher, name, version string) (Resolution, error) {
-	return post[Resolution](ctx, c, "/v1/resolutions", ResolveRequest{publisher, name, version})
+	return post[Resolution](ctx, c, "/v1/resolutions", ResolveRequest{Publisher: publisher, Workbench: name, Version: version})
+}
+
+// ErrOwnNeedsEngine is why the hosted platform cannot run ./NAME.
+var ErrOwnNeedsEngine = errors.New("a repository's own Workbenches need wbbot's embedded engine, and the hosted platform runs only pushed ones")
+
+// ResolveOwn looks up a repository's own Workbench, ./NAME, on the engine.
+func (c *Client) ResolveOwn(ctx context.Context, repository, reference string) (Resolution, error) {
+	publisher, name, _ := strings.Cut(reference, "/")
+	return post[Resolution](ctx, c, "/v1/resolutions", ResolveRequest{Publisher: publisher, Workbench: name, Repository: repository})
+}
+
+// OwnList names a repository's own Workbenches, each as ./NAME.
+type OwnList struct {
+	Workbenches []string `json:"workbenches"`
+}
+
+// OwnWorkbenches lists the own Workbenches of owner/name, on the engine.
+func (c *Client) OwnWorkbenches(ctx context.Context, repository string) ([]string, error) {
+	list, err := get[OwnList](ctx, c, "/v1/repositories/"+repository+"/workbenches")
+	return list.Workbenches, err
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net/url"
 	"time"
+
+	"wbbot/internal/workbenches/manifest"
 )
 
 // Limits of a [RunRequest].
@@ -75,35 +77,37 @@ type Extras struct {
 	NoSecrets bool `json:"no_secrets,omitempty"`
 }
 
-// Selector picks a version by its ID or, failing that, the latest version of Name (org/name).
+// Selector picks a version by its ID or, failing that, the latest version of Name: org/name, or ./NAME on the engine.
 type Selector struct {
 	Name      string
 	VersionID string
+	// Package is run as it is, in place of a stored version. Only the engine takes one.
+	Package *manifest.Package
 }
 
-type versionSelector struct {
-	VersionID string `json:"version_id"`
+type selectorJSON struct {
+	Name      string            `json:"name,omitempty"`
+	VersionID string            `json:"version_id,omitempty"`
+	Package   *manifest.Package `json:"package,omitempty"`
 }
 
-// MarshalJSON writes "org/name" or {"version_id": …}.
+// MarshalJSON writes "org/name", {"version_id": …} or {"package": …}.
 func (s Selector) MarshalJSON() ([]byte, error) {
-	if s.VersionID != "" {
-		return json.Marshal(versionSelector{s.VersionID})
+	if s.VersionID == "" && s.Package == nil {
+		return json.Marshal(s.Name)
 	}
-	return json.Marshal(s.Name)
+	if !manifest.IsOwn(s.Name) { // the hosted platform takes the ID alone
+		s.Name = ""
+	}
+	return json.Marshal(selectorJSON(s))
 }
 
-// UnmarshalJSON reads either form.
+// UnmarshalJSON reads each form.
 func (s *Selector) UnmarshalJSON(data []byte) error {
 	*s = Selector{}
-	if json.Unmarshal(data, &s.Name) == nil {
-		return nil
-	}
-	var byID versionSelector
-	if json.Unmarshal(data, &byID) != nil {
+	if json.Unmarshal(data, &s.Name) != nil && json.Unmarshal(data, (*selectorJSON)(s)) != nil {
 		return errors.New(`workbench must be "org/name" or {"version_id": "…"}`)
 	}
-	s.VersionID = byID.VersionID
 	return nil
 }
 

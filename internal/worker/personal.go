@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workbenches/manifest"
 	"wbbot/internal/worker/runner"
 	"wbbot/internal/workerapi"
 )
@@ -34,16 +35,27 @@ func (p *Personal) describe(machine *workerapi.Machine) {
 // addSecrets fills in those that an assignment names.
 func (p *Personal) addSecrets(a *workerapi.Assignment) error {
 	a.Secrets, a.SetupSecrets = map[string]string{}, map[string]string{}
-	for _, name := range a.OwnSecrets {
+	granted := slices.DeleteFunc(slices.Clone(a.GrantedSecrets), func(name string) bool { return !p.GrantsSecret(a.Repository, name) })
+	for _, name := range slices.Concat(a.OwnSecrets, granted) {
 		if value := p.Secrets[name]; value != "" {
 			a.Secrets[name] = value
 		}
 	}
 	for _, name := range a.Environment.Secrets {
 		if !p.GrantsSecret(a.Repository, name) {
-			return workerapi.SecretNotGranted(name, a.Repository, "the worker")
+			return workerapi.SecretNotGranted(workerapi.ByConfig, name, a.Repository, "the worker")
 		}
 		a.SetupSecrets[name] = p.Secrets[name]
+	}
+	return nil
+}
+
+// checkGrants fails a repository's own Workbench that needs a secret which this personal worker withholds.
+func (e *execution) checkGrants(wanted *manifest.Manifest) error {
+	for _, name := range e.GrantedSecrets {
+		if e.Secrets[name] == "" && workerapi.NeedsSecret(wanted, name) {
+			return workerapi.SecretNotGranted(e.Workbench, name, e.Repository, "the worker")
+		}
 	}
 	return nil
 }

@@ -26,6 +26,9 @@ func (e *execution) start(ctx context.Context, host runner.Host, callModel worke
 		return nil, fmt.Errorf("fetch the Workbench %s: %w", e.Workbench, err)
 	}
 	wanted, err := manifest.Load(pkg)
+	if err == nil {
+		err = e.checkGrants(wanted)
+	}
 	if err != nil {
 		return nil, err
 	}

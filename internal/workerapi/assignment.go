@@ -24,9 +24,11 @@ type Assignment struct {
 	MaxCostUSD       float64           `json:"max_cost_usd,omitempty"` // for a worker that calls the model itself
 	Secrets          map[string]string `json:"secrets"`                // only those that the Workbench lists
 	// OwnSecrets are the names of those for a personal worker, which gets none of the server's and fills in its own.
-	OwnSecrets   []string      `json:"own_secrets,omitempty"`
-	HasContext   bool          `json:"has_context,omitempty"` // [Run.Context] gives files that the task names
-	Continuation *Continuation `json:"continuation,omitempty"`
+	OwnSecrets []string `json:"own_secrets,omitempty"`
+	// GrantedSecrets take their place for a repository's own Workbench. The worker fills in those that it grants to the repository.
+	GrantedSecrets []string      `json:"granted_secrets,omitempty"`
+	HasContext     bool          `json:"has_context,omitempty"` // [Run.Context] gives files that the task names
+	Continuation   *Continuation `json:"continuation,omitempty"`
 
 	Environment  Environment       `json:"environment,omitzero"`
 	SetupSecrets map[string]string `json:"setup_secrets,omitempty"` // the values of the environment's secrets

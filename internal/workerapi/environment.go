@@ -1,6 +1,10 @@
 package workerapi
 
-import "fmt"
+import (
+	"fmt"
+
+	"wbbot/internal/workbenches/manifest"
+)
 
 // Environment is what the config on a repository's default branch asks for its runs.
 // It is stored with a run, so a field's tag is part of the database's format.
@@ -33,8 +37,16 @@ type Containers struct {
 	Fault  string `json:"fault,omitempty"`  // why there is none, and how to mend that
 }
 
-// SecretNotGranted is the error for one of [Environment.Secrets]. Where is the server, or a personal worker.
-func SecretNotGranted(name, repository, where string) error {
-	return fmt.Errorf("the repository's config asks for the secret %s, which is not granted to it: "+
-		"on %s, add %[1]s=%[3]s to WBBOT_REPO_SECRETS and set WBBOT_SECRET_%[1]s", name, where, repository)
+// ByConfig is who asks for one of [Environment.Secrets].
+const ByConfig = "the repository's config"
+
+// SecretNotGranted is the error for a secret that a repository's config or own Workbench asks for. Where is the server, or a personal worker.
+func SecretNotGranted(asker, name, repository, where string) error {
+	return fmt.Errorf("%[4]s asks for the secret %[1]s, which is not granted to it: "+
+		"on %[2]s, add %[1]s=%[3]s to WBBOT_REPO_SECRETS and set WBBOT_SECRET_%[1]s", name, where, repository, asker)
+}
+
+// NeedsSecret reports whether a Workbench cannot run without a secret that it lists. For an agent, the model proxy stands in for a model's key.
+func NeedsSecret(wanted *manifest.Manifest, name string) bool {
+	return wanted.Env[name].IsRequired() && (wanted.Runner == manifest.RunnerScript || !IsModelKey(name))
 }

@@ -178,7 +178,7 @@ func parseRun(rest string, form Form) (Command, error) {
 		command.Workbench += "@" + strings.TrimPrefix(version, "v")
 	}
 	if !config.IsWorkbench(command.Workbench) {
-		return Command{}, &Mistake{"%s is not a Workbench: name one as `org/name` or `org/name@1.2.0`.", typed, form.Usage}
+		return Command{}, &Mistake{"%s is not a Workbench: name one as `org/name` or `org/name@1.2.0`, or as `./name`.", typed, form.Usage}
 	}
 	if rest, err = command.Options.read(rest); err != nil {
 		return Command{}, err

@@ -11,6 +11,7 @@ import (
 
 	"wbbot/config"
 	"wbbot/internal/bot/thread"
+	"wbbot/internal/workbenches/manifest"
 )
 
 // BundledOrg is the organization of the Workbenches that come with wbbot.
@@ -22,7 +23,7 @@ var Bundled = []string{"acme/ai-review", "acme/assist", "acme/code-review", "acm
 // MayRun reports whether a repository allows the Workbench org/name on a platform whose organization is org.
 func MayRun(repo config.Repo, org, name string) bool {
 	if repo.Workbenches == nil {
-		return strings.HasPrefix(name, org+"/") || slices.Contains(Bundled, name)
+		return manifest.IsOwn(name) || strings.HasPrefix(name, org+"/") || slices.Contains(Bundled, name)
 	}
 	return slices.ContainsFunc(repo.Workbenches, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
 }

@@ -30,9 +30,11 @@ type Server struct {
 	Outcomes  *outcomes.Store
 	// Environment reads what a repository's config asks for its runs.
 	Environment func(ctx context.Context, fullName string) (workerapi.Environment, error)
-	Queue       *queue.Queue
-	Stopped     <-chan struct{} // ends the WebSockets
-	Logger      *slog.Logger
+	// WorkbenchSources returns where a repository's own Workbenches are.
+	WorkbenchSources func(ctx context.Context, fullName string) ([]registry.Source, error)
+	Queue            *queue.Queue
+	Stopped          <-chan struct{} // ends the WebSockets
+	Logger           *slog.Logger
 }
 
 // call is a request whose key is known.
@@ -50,6 +52,7 @@ func (s *Server) Handler() http.Handler {
 	route("POST /v1/searches", keys.CatalogRead, s.search)
 	route("POST /v1/resolutions", keys.CatalogRead, s.resolve)
 	route("GET /v1/artifacts/{id}", keys.CatalogRead, s.artifact)
+	route("GET /v1/repositories/{owner}/{name}/workbenches", keys.CatalogRead, s.ownWorkbenches)
 	route("POST /v1/versions", keys.CatalogWrite, s.push)
 	route("GET /v1/projects", keys.RunsRead, s.projects)
 	route("POST /v1/projects", keys.RunsWrite, s.createProject)

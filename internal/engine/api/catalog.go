@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"wbbot/internal/engine/ledger"
@@ -64,12 +65,16 @@ func (s *Server) listing(v registry.Version) workbenches.Listing {
 			break
 		}
 	}
+	var artifact string
+	if v.IsListed() {
+		artifact = s.PublicURL + "/v1/artifacts/" + v.ID
+	}
 	return workbenches.Listing{
 		Slug: v.Slug, Name: v.Name, Summary: v.Description, Visibility: visibility(v),
 		Runner: v.Runner, Runtime: runtime, Model: v.Model, SourceReference: v.Reference(),
 		Publisher: workbenches.Publisher{Slug: v.Org, Name: v.Org},
 		LatestVersion: workbenches.Version{
-			ID: v.ID, Version: v.Number, Digest: v.Digest, SourceCommit: v.Digest, ArtifactURL: s.PublicURL + "/v1/artifacts/" + v.ID,
+			ID: v.ID, Version: v.Number, Digest: v.Digest, SourceCommit: v.Digest, ArtifactURL: artifact,
 		},
 		WorkbenchID: v.WorkbenchID, Runtimes: v.Runtimes,
 		Sandboxed: new(s.Sandboxed && runtime == manifest.RuntimeLocal || runtime == manifest.RuntimeDocker),
@@ -88,7 +93,12 @@ func (s *Server) resolve(c call) error {
 	if err != nil {
 		return err
 	}
-	v, err := s.Registry.Resolve(c.Context(), wanted.Publisher, wanted.Workbench, wanted.Version)
+	var v registry.Version
+	if name := wanted.Publisher + "/" + wanted.Workbench; manifest.IsOwn(name) {
+		v, err = s.ownVersion(c, wanted.Repository, workbenches.Selector{Name: strings.TrimSuffix(name+"@"+wanted.Version, "@")})
+	} else {
+		v, err = s.Registry.Resolve(c.Context(), wanted.Publisher, wanted.Workbench, wanted.Version)
+	}
 	if err != nil {
 		return err
 	}
@@ -100,7 +110,7 @@ func (s *Server) resolve(c call) error {
 }
 
 func (s *Server) artifact(c call) error {
-	_, pkg, err := s.Registry.Load(c.Context(), c.PathValue("id"))
+	_, pkg, err := s.loadListed(c, c.PathValue("id"))
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"net/http"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"wbbot/internal/engine/ledger"
-	"wbbot/internal/engine/registry"
 	"wbbot/internal/workbenches"
 	"wbbot/internal/workerapi"
 )
@@ -26,7 +24,7 @@ var (
 )
 
 func (s *Server) createRun(c call) error {
-	wanted, err := read[workbenches.RunRequest](c, maxBodyBytes)
+	wanted, err := read[workbenches.RunRequest](c, maxBodyBytes+maxPushBytes)
 	if err != nil {
 		return err
 	}
@@ -50,7 +48,7 @@ func (s *Server) createRun(c call) error {
 
 func checkRunRequest(wanted workbenches.RunRequest) error {
 	switch {
-	case wanted.Workbench.VersionID == "" && !strings.Contains(wanted.Workbench.Name, "/"):
+	case wanted.Workbench.VersionID == "" && wanted.Workbench.Package == nil && !strings.Contains(wanted.Workbench.Name, "/"):
 		return invalid(`workbench must be "org/name" or {"version_id": "…"}`)
 	case wanted.MaxMinutes < 0 || wanted.MaxMinutes > workbenches.MaxMinutes:
 		return invalid("max_minutes must be from 1 to %d", workbenches.MaxMinutes)
@@ -123,13 +121,8 @@ func (s *Server) admit(c call, wanted workbenches.RunRequest) (ledger.Run, error
 	if order.Context != "" && !c.key.IsServer() {
 		return ledger.Run{}, errContextIsTheBots
 	}
-	if order.Version, err = s.version(ctx, wanted.Workbench); err != nil {
+	if order, err = s.withVersion(c, wanted, order); err != nil {
 		return ledger.Run{}, err
-	}
-	if wanted.SessionID != "" || wanted.Continues != "" {
-		if order, err = s.continued(c, wanted, order); err != nil {
-			return ledger.Run{}, err
-		}
 	}
 	if order.BaseBranch != "" && order.Workspace.Repository == "" {
 		return ledger.Run{}, invalid("base_branch needs a workspace")
@@ -162,18 +155,4 @@ func (s *Server) environment(c call, repository string) (workerapi.Environment, 
 		err = refuse(http.StatusServiceUnavailable, "unavailable", "the config of %s cannot be read just now; try again", repository)
 	}
 	return environment, err
-}
-
-func (s *Server) version(ctx context.Context, wanted workbenches.Selector) (registry.Version, error) {
-	id := wanted.VersionID
-	if id == "" {
-		org, slug, _ := strings.Cut(wanted.Name, "/")
-		latest, err := s.Registry.Resolve(ctx, org, slug, "")
-		if err != nil {
-			return registry.Version{}, err
-		}
-		id = latest.ID
-	}
-	version, _, err := s.Registry.Load(ctx, id)
-	return version, err
 }

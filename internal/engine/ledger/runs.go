@@ -259,3 +259,12 @@ func (l *Ledger) Has(ctx context.Context, id string) (bool, error) {
 func (l *Ledger) Delete(ctx context.Context, id string) error {
 	return l.db.Tx(ctx, func(tx *sql.Tx) error { return deleteRun(ctx, tx, id) })
 }
+
+// OldestCreation returns when the oldest run was created, if there is one.
+func (l *Ledger) OldestCreation(ctx context.Context) (at time.Time, found bool, err error) {
+	err = l.db.QueryRowContext(ctx, `SELECT created_at FROM engine_runs ORDER BY id LIMIT 1`).Scan(store.Time(&at))
+	if errors.Is(err, sql.ErrNoRows) {
+		return at, false, nil
+	}
+	return at, err == nil, err
+}

@@ -19,12 +19,16 @@ func (p Planner) GiveSecrets(a *workerapi.Assignment, order ledger.Order, person
 		listed = nil
 	}
 	a.Secrets, a.SetupSecrets = map[string]string{}, map[string]string{}
-	if personal {
+	switch {
+	case personal && order.Version.Holder != "":
+		a.GrantedSecrets = listed
+		return
+	case personal:
 		a.OwnSecrets = listed
 		return
 	}
 	for _, name := range listed {
-		if value := p.Secrets[name]; value != "" {
+		if value := p.Secrets[name]; value != "" && p.serversSecrets().mayGive(order, name) {
 			a.Secrets[name] = value
 		}
 	}
@@ -58,14 +62,22 @@ func ownSecrets(machine workerapi.Machine) secretSource {
 	}
 }
 
+// mayGive holds a repository's own Workbench to the secrets that the run's repository is granted.
+func (s secretSource) mayGive(order ledger.Order, name string) bool {
+	return order.Version.Holder == "" || s.grants(order.Workspace.Repository, name)
+}
+
 func (s secretSource) checkWorkbench(wanted *manifest.Manifest, order ledger.Order) error {
 	var lacks []error
 	for _, name := range slices.Sorted(maps.Keys(wanted.Env)) {
-		proxied := wanted.Runner != manifest.RunnerScript && workerapi.IsModelKey(name) // the model proxy stands in for it
 		switch {
-		case proxied || !wanted.Env[name].IsRequired():
+		case !workerapi.NeedsSecret(wanted, name):
+		case order.NoSecrets && order.Version.Sent:
+			lacks = append(lacks, fmt.Errorf("this Workbench needs the secret %s, and this run gets none: use a key with the scope catalog:write, or make the secret optional", name))
 		case order.NoSecrets:
 			lacks = append(lacks, fmt.Errorf("this Workbench needs the secret %s, and this run gets none: start it with a comment, or make the secret optional", name))
+		case !s.mayGive(order, name): // first, so that a repository cannot find out which secrets the server has
+			lacks = append(lacks, workerapi.SecretNotGranted(order.Version.Reference(), name, order.Workspace.Repository, s.where))
 		case !s.has(name):
 			lacks = append(lacks, fmt.Errorf("this Workbench needs the secret %s: set WBBOT_SECRET_%[1]s on %s", name, s.where))
 		}
@@ -86,7 +98,7 @@ func (s secretSource) checkSetup(order ledger.Order) error {
 func (s secretSource) checkSetupSecret(repository, name string) error {
 	switch {
 	case !s.grants(repository, name):
-		return workerapi.SecretNotGranted(name, repository, s.where)
+		return workerapi.SecretNotGranted(workerapi.ByConfig, name, repository, s.where)
 	case !s.has(name):
 		return fmt.Errorf("the repository's config asks for the secret %s, which has no value: set WBBOT_SECRET_%[1]s on %s", name, s.where)
 	default:

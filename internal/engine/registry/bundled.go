@@ -43,10 +43,11 @@ func (r *Registry) bundle(ctx context.Context, bundled fs.FS, folder, org, slug 
 	if err != nil {
 		return Version{}, err
 	}
-	v, err := describe(org, slug, pkg)
+	m, err := manifest.Load(pkg)
 	if err != nil {
 		return Version{}, err
 	}
+	v := describe(org, slug, m, pkg)
 	v.Bundled = true
 	_, err = r.insert(ctx, v, sql.NullInt64{}, pkg)
 	return v, err

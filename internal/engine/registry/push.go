@@ -18,10 +18,11 @@ func (r *Registry) Push(ctx context.Context, slug string, pkg manifest.Package) 
 	if !manifest.IsSlug(slug) || len(slug) > maxSlugLength {
 		return Version{}, fmt.Errorf("%w: slug must be lower-case words joined by dashes, up to %d characters", ErrInvalid, maxSlugLength)
 	}
-	v, err := describe(r.org, slug, pkg)
+	m, err := manifest.Load(pkg)
 	if err != nil {
 		return Version{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
+	v := describe(r.org, slug, m, pkg)
 	if r.bundled[v.Reference()].Bundled {
 		return Version{}, fmt.Errorf("%w: %s is bundled with wbbot; choose another name", ErrConflict, v.Reference())
 	}
@@ -32,7 +33,7 @@ func (r *Registry) Push(ctx context.Context, slug string, pkg manifest.Package) 
 	if slices.ContainsFunc(earlier, func(e Version) bool { return e.ID == v.ID }) {
 		return v, nil
 	}
-	if err := manifest.CheckNew(pkg); err != nil {
+	if _, err := manifest.LoadNew(pkg); err != nil {
 		return Version{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	if len(earlier) > 0 {

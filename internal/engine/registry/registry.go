@@ -1,4 +1,5 @@
-// Package registry holds the engine's Workbenches: those bundled with the program, and those pushed.
+// Package registry holds the engine's Workbenches: those bundled with the program, and those pushed. It also keeps
+// the unlisted ones that runs need: a repository's own, and those sent with a request.
 //
 // A stored version is valid and never changes. Bundled versions are stored too,
 // so that a run still finds its own after an upgrade.
@@ -95,11 +96,13 @@ func (r *Registry) Resolve(ctx context.Context, org, slug, number string) (Versi
 	return Version{}, fmt.Errorf("%w: %s", ErrNotFound, strings.TrimSuffix(reference+"@"+number, "@"))
 }
 
-// Load returns the version with an ID, and its files.
+// Load returns the version with an ID, and its files. It may be an unlisted one, which is not for every caller.
 func (r *Registry) Load(ctx context.Context, id string) (v Version, pkg manifest.Package, err error) {
 	err = sql.ErrNoRows
 	if uuid.Validate(id) == nil {
-		err = r.db.QueryRowContext(ctx, `SELECT version, package FROM engine_versions WHERE id = $1`, id).Scan(store.JSON(&v), store.JSON(&pkg))
+		err = r.db.QueryRowContext(ctx, `
+			SELECT version, package FROM engine_versions WHERE id = $1
+			UNION ALL SELECT version, package FROM engine_unlisted_versions WHERE id = $1`, id).Scan(store.JSON(&v), store.JSON(&pkg))
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		err = fmt.Errorf("%w: version %s", ErrNotFound, id)

@@ -25,9 +25,16 @@ type Version struct {
 	Model       string   `json:"model"`
 	Runtimes    []string `json:"runtimes"`
 	Env         []string `json:"env"` // names
+	// Holder is the [Source] of a repository's own Workbench, by its ID. It is empty for any other.
+	Holder string `json:"holder,omitempty"`
+	// Sent is set for a package that came with a request for a run.
+	Sent bool `json:"sent,omitempty"`
 }
 
-// Reference returns org/name.
+// IsListed reports whether the version is in the catalogue, where any key may read and run it.
+func (v Version) IsListed() bool { return v.Holder == "" && !v.Sent }
+
+// Reference returns org/name, or ./name for a repository's own Workbench.
 func (v Version) Reference() string { return v.Org + "/" + v.Slug }
 
 // IDOf returns the UUID of a name. It is the same on every server.
@@ -35,12 +42,8 @@ func IDOf(name string) string {
 	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("wbbot:"+name)).String()
 }
 
-// describe checks a package, and returns it as a version of org/slug.
-func describe(org, slug string, pkg manifest.Package) (Version, error) {
-	m, err := manifest.Load(pkg)
-	if err != nil {
-		return Version{}, err
-	}
+// describe returns a package as a version of org/slug.
+func describe(org, slug string, m *manifest.Manifest, pkg manifest.Package) Version {
 	v := Version{
 		Org: org, Slug: slug, Number: m.Version, Digest: pkg.Digest(),
 		Name: m.Name, Description: strings.TrimSpace(m.Description), Runner: m.Runner, Runtimes: m.RuntimeNames(),
@@ -50,7 +53,7 @@ func describe(org, slug string, pkg manifest.Package) (Version, error) {
 	if m.Model != nil {
 		v.Model = m.Model.ID
 	}
-	return v, nil
+	return v
 }
 
 // relevance is zero unless every word is found. A word counts double in the name.

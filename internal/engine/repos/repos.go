@@ -1,4 +1,4 @@
-// Package repos is the engine's way to repositories: where to fetch one from, what environment it asks for, and how to push a change to it.
+// Package repos is the engine's way to repositories: where to fetch one from, what environment and Workbenches it has, and how to push a change to it.
 //
 // It holds the engine to the bot's rules: only accounts in WBBOT_OWNERS, only
 // branches under workbenches/, no protected paths, no fork's commits, no force.

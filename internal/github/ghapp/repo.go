@@ -69,6 +69,7 @@ func (r Repo) Role(ctx context.Context, login string) (config.Role, error) {
 type File struct {
 	Path, SHA string
 	Size      int
+	IsFolder  bool
 }
 
 // Folder lists the files in a folder at a commit, or on the default branch if ref is empty.
@@ -79,7 +80,7 @@ func (r Repo) Folder(ctx context.Context, path, ref string) ([]File, error) {
 	}
 	files := make([]File, len(entries))
 	for i, entry := range entries {
-		files[i] = File{entry.GetPath(), entry.GetSHA(), entry.GetSize()}
+		files[i] = File{entry.GetPath(), entry.GetSHA(), entry.GetSize(), entry.GetType() == "dir"}
 	}
 	return files, err
 }

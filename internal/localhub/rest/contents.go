@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -63,4 +64,38 @@ func listFolder(r *state.Repo, folder, tree string) endpoint.Reply {
 
 func contentJSON(kind, name, id string) *github.RepositoryContent {
 	return &github.RepositoryContent{Type: &kind, Name: new(path.Base(name)), Path: &name, SHA: &id}
+}
+
+func getTree(c *endpoint.Call) endpoint.Reply {
+	id, args := c.PathValue("sha"), []string{"ls-tree", "-z", "--long"}
+	if c.Query("recursive") != "" {
+		args = append(args, "-r", "-t")
+	}
+	if c.Repo.Git().ObjectType(id) != "tree" {
+		return endpoint.NotFound()
+	}
+	out, err := c.Repo.Git().Run(append(args, id)...)
+	if err != nil {
+		return endpoint.NotFound()
+	}
+	// go-github's type for an entry is made for requests, and leaves out the size.
+	type entry struct {
+		Path string `json:"path"`
+		Mode string `json:"mode"`
+		Type string `json:"type"`
+		SHA  string `json:"sha"`
+		Size int    `json:"size,omitempty"`
+	}
+	entries := []entry{}
+	for line := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
+		info, name, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(info)
+		size, _ := strconv.Atoi(fields[3]) // only a blob has one
+		entries = append(entries, entry{name, fields[0], fields[1], fields[2], size})
+	}
+	return endpoint.OK(struct {
+		SHA       string  `json:"sha"`
+		Tree      []entry `json:"tree"`
+		Truncated bool    `json:"truncated"`
+	}{SHA: id, Tree: entries})
 }

@@ -94,6 +94,7 @@ func codeRoutes(r endpoint.Router) {
 
 	r.Repo("POST", "/git/blobs", createBlob, apps.Contents)
 	r.Repo("POST", "/git/trees", createTree, apps.Contents)
+	r.Repo("GET", "/git/trees/{sha}", getTree, apps.Contents)
 	r.Repo("POST", "/git/commits", createCommit, apps.Contents)
 	r.Repo("GET", "/git/commits/{sha}", getGitCommit, apps.Contents)
 	r.Repo("GET", "/git/ref/{ref...}", needsCommits(getRef), apps.Contents)

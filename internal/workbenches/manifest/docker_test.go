@@ -42,7 +42,7 @@ func TestMoreNamesAreReservedInANewVersion(t *testing.T) {
 		if _, err := manifest.Load(pkg); err != nil {
 			t.Errorf("a stored version with %s: %v", name, err)
 		}
-		if err := manifest.CheckNew(pkg); strings.Contains(fmt.Sprint(err), "line 12: env."+name+" is a reserved name") != reserved {
+		if _, err := manifest.LoadNew(pkg); strings.Contains(fmt.Sprint(err), "line 12: env."+name+" is a reserved name") != reserved {
 			t.Errorf("a new version with %s: %v", name, err)
 		}
 	}

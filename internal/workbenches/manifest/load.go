@@ -31,11 +31,8 @@ func IsSlug(name string) bool { return slug.MatchString(name) }
 // Load checks a package and returns its manifest. It reports all mistakes at once, each as an [*Error].
 func Load(pkg Package) (*Manifest, error) { return load(pkg, wasAlwaysReserved) }
 
-// CheckNew is [Load] for a version that is being pushed. It refuses more names of variables, which a stored version may have.
-func CheckNew(pkg Package) error {
-	_, err := load(pkg, isReserved)
-	return err
-}
+// LoadNew is [Load] for a package that is not stored yet. It refuses more names of variables, which a stored version may have.
+func LoadNew(pkg Package) (*Manifest, error) { return load(pkg, isReserved) }
 
 func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 	if err := pkg.check(); err != nil {

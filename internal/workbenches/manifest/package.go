@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -131,4 +133,17 @@ func (p Package) Digest() string {
 		fmt.Fprintf(hash, "%s\x00%s\x00%s\x00", file.Path, mode, file.Content)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// ReadFolder reads and checks the Workbench in a folder on disk. Its errors name files by their paths through dir.
+func ReadFolder(dir string) (Package, *Manifest, error) {
+	if _, err := os.Stat(filepath.Join(dir, File)); err != nil {
+		return Package{}, nil, fmt.Errorf("not the folder of a Workbench: %w", err)
+	}
+	pkg, err := ReadPackage(os.DirFS(dir))
+	if err != nil {
+		return pkg, nil, Within(dir, err)
+	}
+	m, err := LoadNew(pkg)
+	return pkg, m, Within(dir, err)
 }

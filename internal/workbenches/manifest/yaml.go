@@ -3,7 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,15 +16,6 @@ import (
 )
 
 const maxYAMLBytes = 64 << 10
-
-// Error is a mistake in one of a package's YAML files.
-type Error struct {
-	File  string
-	Line  int
-	Cause string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("%s, line %d: %s", e.File, e.Line, e.Cause) }
 
 // Text decodes a file as editors save it: with a byte order mark, or CRLF. Other bytes stay, as a script needs.
 func Text(content []byte) (string, error) {
@@ -76,4 +67,30 @@ func find(document ast.Node, field string) ast.Node {
 		}
 	}
 	return document
+}
+
+// WithoutMCPs returns pkg, whose manifest is m, with the MCP servers taken out of that manifest.
+func WithoutMCPs(pkg Package, m *Manifest) (Package, error) {
+	if len(m.MCPs) == 0 {
+		return pkg, nil
+	}
+	content, _ := pkg.File(File)
+	source, err := Text(content)
+	if err != nil {
+		return pkg, err
+	}
+	var keys yaml.MapSlice
+	if err := yaml.UnmarshalWithOptions([]byte(source), &keys, yaml.UseOrderedMap()); err != nil {
+		return pkg, err
+	}
+	keys = slices.DeleteFunc(keys, func(item yaml.MapItem) bool { return item.Key == "mcps" })
+	if content, err = yaml.MarshalWithOptions(keys, yaml.JSON()); err != nil {
+		return pkg, err
+	}
+	pkg.Files = slices.Clone(pkg.Files)
+	pkg.Files[slices.IndexFunc(pkg.Files, func(file Entry) bool { return file.Path == File })].Content = content
+	if left, err := Load(pkg); err != nil || len(left.MCPs) > 0 {
+		return pkg, errors.New("its MCP servers cannot be left out: remove mcps from " + File)
+	}
+	return pkg, nil
 }
