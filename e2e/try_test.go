@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -133,4 +134,48 @@ func TestTryRunsNoCommandOfARepositoryWithoutASandbox(t *testing.T) {
 
 	writeFile(t, filepath.Join(dir, ".github/wbbot.yml"), "verfy: make")
 	expect(t, try(t, "", nil, "--repo", dir), 1, ".github/wbbot.yml is not valid", "verfy")
+}
+
+func TestTryIncludesUncommittedChanges(t *testing.T) {
+	t.Parallel()
+	dir := mcpRepository(t)
+	mcpOutput(t, mcpShell(t, wbbottest.Env(t), dir, `echo 'black ' >colour.txt; git rm -q notes.txt; echo ignored >a.log
+		echo staged >'é b.txt'; git add 'é b.txt'; mkdir sub; echo true >sub/new.sh; chmod +x sub/new.sh; git init -q nested`))
+	before := fingerprint(t, dir)
+	out := expect(t, try(t, "", nil, "--repo", filepath.Join(dir, "sub")), 0, "uncommitted changes are included", "colour.txt, notes.txt, sub/new.sh and 1 more", "Applied r1")
+	repo := repositoryOf(t, out)
+	if got := git(t, repo, "diff", "--summary", "main", "try"); got != "delete mode 100644 notes.txt\n create mode 100755 sub/new.sh\n create mode 100644 \"\\303\\251 b.txt\"" {
+		t.Errorf("the pull request has:\n%s", got)
+	}
+	holds(t, git(t, repo, "diff", "try^", "try"), "-black \n+black")
+	if fingerprint(t, dir) != before {
+		t.Error("it wrote to the repository")
+	}
+	expect(t, try(t, "", nil, "--repo", dir, "--head", "main^"), 0, "uncommitted changes are left out")
+}
+
+const ownManifest = "spec: 1\nname: own\nversion: 1.0.0\nrunner: script\ninstructions: run.sh\nruntimes: {local: {}}\n"
+
+func TestTryPlaysAWorkbenchFromAFolder(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	dir := mcpRepository(t)
+	folder := filepath.Join(dir, "My Tool")
+	writeFile(t, filepath.Join(dir, ".github/wbbot.yml"), "environment: {vars: {COLOUR: green}}\naliases: {other: {workbench: ./other}}")
+	writeFile(t, filepath.Join(dir, ".workbenches/other/workbench.yml"), ownManifest)
+	writeFile(t, filepath.Join(dir, ".workbenches/other/run.sh"), "echo I am the other")
+	writeFile(t, filepath.Join(folder, "workbench.yml"), ownManifest+"env: {TOKEN: {}}")
+	writeFile(t, filepath.Join(folder, "run.sh"), `"$WORKBENCH_PACKAGE_DIR/say"`)
+	writeFile(t, filepath.Join(folder, "say"), `echo "$COLOUR and ${#TOKEN} and $(git log -1 --format=%s)"`)
+	if err := os.Chmod(filepath.Join(folder, "say"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, try(t, "/wb other\n", []string{"WBBOT_SECRET_TOKEN=12345"}, "--repo", dir, "--workbench", folder), 0,
+		"/wb run ./my-tool", "green and 5 and Two", "I am the other")
+
+	expect(t, try(t, "", []string{withoutBubblewrap(t)}, "--workbench", folder), 1, "no sandbox to run the Workbench in")
+	writeFile(t, filepath.Join(dir, ".github/wbbot.yml"), "")
+	expect(t, try(t, "", []string{withoutBubblewrap(t)}, "--repo", dir, "--comment", "/wb run ./other"), 1, "would run unconfined", "There is no Workbench")
+	writeFile(t, filepath.Join(folder, "workbench.yml"), strings.Replace(ownManifest, "script", "sh", 1))
+	expect(t, try(t, "", nil, "--workbench", folder), 1, "My Tool/workbench.yml, line 4: runner must be one of")
 }

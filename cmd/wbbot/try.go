@@ -39,8 +39,9 @@ func tryCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&o.Repo, "repo", "", "a git repository to play on, which is only read (default: a bundled sample)")
 	cmd.Flags().StringVar(&o.Base, "base", "", "the pull request's base (default: the main branch, or else the commit before the head)")
-	cmd.Flags().StringVar(&o.Head, "head", "", "the pull request's head (default: HEAD)")
-	cmd.Flags().StringVar(&o.Comment, "comment", try.DefaultComment, "the first comment")
+	cmd.Flags().StringVar(&o.Head, "head", "", "the pull request's head (default: HEAD, with its uncommitted changes)")
+	cmd.Flags().StringVar(&o.Workbench, "workbench", "", "the folder of a Workbench to play, as ./FOLDER")
+	cmd.Flags().StringVar(&o.Comment, "comment", "", "the first comment (default: one that runs --workbench, or else \""+try.DefaultComment+"\")")
 	cmd.Flags().BoolVar(&o.Web, "web", false, "serve the run pages, and keep them up until Ctrl-C")
 	return cmd
 }

@@ -1,7 +1,6 @@
 package try
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,10 +9,9 @@ import (
 	"wbbot/internal/localhub"
 )
 
-// takeConfig commits the config in dir's working tree to the stand-in's default branch, if that has another.
+// takeConfig commits the config in the working tree at top to the stand-in's default branch, if that has another.
 // Otherwise a new config could be tried only after it was merged.
-func (s *scenario) takeConfig(ctx context.Context, dir string) error {
-	top, _ := git(ctx, dir, "rev-parse", "--show-toplevel") // a bare repository has none
+func (s *scenario) takeConfig(top string) error {
 	for i, path := range config.Paths {
 		own, absent := os.ReadFile(filepath.Join(top, path))
 		if top == "" || absent != nil {
@@ -45,7 +43,7 @@ func (s *scenario) replaceConfig(path, otherName, content string) error {
 			return err
 		}
 	}
-	s.ownConfig = path
+	s.notes = append(s.notes, "Runs use "+path+" as it is in your folder. A server reads it from the default branch.")
 	_, err := s.repo.Commit(mainBranch, message, localhub.Files{path: content})
 	return err
 }

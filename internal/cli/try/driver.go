@@ -33,17 +33,14 @@ type driver struct {
 
 func (d *driver) drive(ctx context.Context) error {
 	d.screen.note(d.caption)
-	if d.ownConfig != "" {
-		d.screen.note("Runs use " + d.ownConfig + " as it is in your folder. A server reads it from the default branch.")
-	}
-	if d.hasSubmodules {
-		d.screen.note("Submodules stay empty here, since the stand-in for GitHub has only this repository. A server fills them.")
+	for _, note := range d.notes {
+		d.screen.note(note)
 	}
 	if d.Web {
 		d.screen.note("The run's pages are at " + d.bot.Settings.PublicURL + ". Signing in needs no password.")
 	}
 	d.startedAt, d.lines = d.repo.Tip(headBranch), readLines(ctx, d.Stdin)
-	for comment := d.Comment; ; {
+	for comment := d.firstComment(); ; {
 		d.thread.Comment(you, comment)
 		runs, err := d.awaitTurn(ctx)
 		if err != nil {
@@ -54,6 +51,17 @@ func (d *driver) drive(ctx context.Context) error {
 		} else if comment == "" {
 			return d.conclude(ctx, runs)
 		}
+	}
+}
+
+func (d *driver) firstComment() string {
+	switch {
+	case d.Comment != "":
+		return d.Comment
+	case d.Workbench != "":
+		return "/wb run " + d.workbench.reference()
+	default:
+		return DefaultComment
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -28,28 +27,41 @@ type scenario struct {
 	repo    *localhub.Repo
 	thread  *localhub.Thread
 	caption string
+	notes   []string // on how it differs from the same repository on a server
 
-	hasSubmodules bool
-	hasCommands   bool   // its config has runs execute commands of the repository's
-	ownConfig     string // the path of the config, if it was taken from the folder and not from the base
+	hasCommands bool // its config has runs execute commands of the repository's
+	workbench   workbench
 }
 
 func newScenario(ctx context.Context, hub *localhub.Hub, o Options) (s scenario, err error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return s, errors.New("git is not installed")
 	}
-	if o.Repo == "" && o.Base == "" && o.Head == "" {
-		base, head := fixtures.Sample()
-		if s.repo, err = hub.CreateRepo(owner+"/shipping", base); err != nil {
-			return s, err
-		}
-		const title = "Ship large orders free"
-		if _, err := s.repo.Commit(headBranch, title, head); err != nil {
-			return s, err
-		}
-		return s, s.openPull(title)
+	w, err := readWorkbench(o.Workbench)
+	if err != nil {
+		return s, err
 	}
-	return importScenario(ctx, hub, cmp.Or(o.Repo, "."), o.Base, cmp.Or(o.Head, "HEAD"))
+	if o.Repo == "" && o.Base == "" && o.Head == "" {
+		s, err = sampleScenario(hub)
+	} else {
+		s, err = importScenario(ctx, hub, o, w.dir)
+	}
+	if err == nil {
+		err = s.takeWorkbench(ctx, w)
+	}
+	return s, err
+}
+
+func sampleScenario(hub *localhub.Hub) (s scenario, err error) {
+	base, head := fixtures.Sample()
+	if s.repo, err = hub.CreateRepo(owner+"/shipping", base); err != nil {
+		return s, err
+	}
+	const title = "Ship large orders free"
+	if _, err := s.repo.Commit(headBranch, title, head); err != nil {
+		return s, err
+	}
+	return s, s.openPull(title)
 }
 
 func (s *scenario) openPull(title string) (err error) {
@@ -60,86 +72,98 @@ func (s *scenario) openPull(title string) (err error) {
 
 var notInName = regexp.MustCompile(`[^\w-]+`)
 
-func importScenario(ctx context.Context, hub *localhub.Hub, dir, baseRef, headRef string) (s scenario, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
+// source is the part of the user's repository that is played on.
+type source struct {
+	dir, gitDir string
+	top         string // of the working tree; a bare repository has none
+	base, head  string // there is no base if the head is the only commit
+	uncommitted []string
+	leftOut     bool // there are uncommitted changes, but to another commit than the head
+}
+
+func readSource(ctx context.Context, o Options, workbenchDir string) (s source, err error) {
+	if s.dir, err = filepath.Abs(cmp.Or(o.Repo, ".")); err != nil {
 		return s, err
 	}
-	gitDir, err := git(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	if err != nil {
+	if s.gitDir, err = git(ctx, s.dir, "rev-parse", "--path-format=absolute", "--git-common-dir"); err != nil {
 		return s, fmt.Errorf("--repo: %w", err)
 	}
-	head := commitOf(ctx, dir, headRef)
-	if head == "" {
-		return s, fmt.Errorf("--head: %q is not a commit of %s", headRef, dir)
+	headRef := cmp.Or(o.Head, "HEAD")
+	if s.head = commitOf(ctx, s.dir, headRef); s.head == "" {
+		return s, fmt.Errorf("--head: %q is not a commit of %s", headRef, s.dir)
 	}
-	base, err := chooseBase(ctx, dir, baseRef, head)
-	if err != nil {
-		return s, err
+	s.top, _ = git(ctx, s.dir, "rev-parse", "--show-toplevel")
+	if s.uncommitted, err = uncommitted(ctx, s.top, workbenchDir); err != nil {
+		return s, fmt.Errorf("--repo: %w", err)
 	}
-	name := cmp.Or(strings.Trim(notInName.ReplaceAllString(filepath.Base(dir), "-"), "-"), "repository")
-	if s.repo, err = hub.ImportRepo(owner+"/"+name, dir, cmp.Or(base, head)); err != nil {
-		return s, err
+	if len(s.uncommitted) > 0 && s.head != commitOf(ctx, s.dir, "HEAD") {
+		s.uncommitted, s.leftOut = nil, true
 	}
-	if err := s.repo.ImportLFS(gitDir); err != nil {
-		return s, err
-	}
-	if err := s.takeConfig(ctx, dir); err != nil {
-		return s, err
-	}
-	_, absent := git(ctx, dir, "cat-file", "-e", head+":.gitmodules")
-	s.hasSubmodules = absent == nil
-	title, err := git(ctx, dir, "log", "-1", "--no-show-signature", "--format=%s", head)
-	if err != nil {
-		return s, err
-	}
-	title = cmp.Or(markdown.OneLine(title, 200), "A change")
-	if base == "" {
-		s.thread, s.caption = s.repo.OpenIssue(you, title, ""), "There is only one commit, so this is an issue in "+s.repo.FullName()
-		return s, nil
-	}
-	if _, err := s.repo.ImportBranch(headBranch, dir, head); err != nil {
-		return s, err
-	}
-	err = s.openPull(title)
-	s.caption += fmt.Sprintf(" (%.7s into %.7s)", head, base)
+	s.base, err = s.chooseBase(ctx, o.Base)
 	return s, err
 }
 
-// chooseBase takes the given base, or else the main branch, or else the commit before the head.
-func chooseBase(ctx context.Context, dir, given, head string) (string, error) {
+// chooseBase takes the given base, or else the main branch, or else the commit before the last change.
+func (s source) chooseBase(ctx context.Context, given string) (string, error) {
 	behind := func(base string) bool {
-		fork, err := git(ctx, dir, "merge-base", base, head)
-		return err == nil && fork != head
+		fork, err := git(ctx, s.dir, "merge-base", base, s.head)
+		return err == nil && (fork != s.head || len(s.uncommitted) > 0)
 	}
 	if given != "" {
-		switch base := commitOf(ctx, dir, given); {
+		switch base := commitOf(ctx, s.dir, given); {
 		case base == "":
-			return "", fmt.Errorf("--base: %q is not a commit of %s", given, dir)
+			return "", fmt.Errorf("--base: %q is not a commit of %s", given, s.dir)
 		case !behind(base):
 			return "", fmt.Errorf("--base: the head adds no commits to %q, so there is no pull request", given)
 		default:
 			return base, nil
 		}
 	}
-	for _, candidate := range []string{"origin/HEAD", "main", "master", head + "^"} {
-		if base := commitOf(ctx, dir, candidate); base != "" && behind(base) {
+	for _, candidate := range []string{"origin/HEAD", "main", "master", s.head, s.head + "^"} {
+		if base := commitOf(ctx, s.dir, candidate); base != "" && behind(base) {
 			return base, nil
 		}
 	}
 	return "", nil
 }
 
-func commitOf(ctx context.Context, dir, ref string) string {
-	sha, _ := git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	return sha
-}
-
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")} // no GIT_DIR from a hook
-	out, err := cmd.Output()
-	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		return "", errors.New(strings.TrimPrefix(strings.TrimSpace(string(failed.Stderr)), "fatal: "))
+func importScenario(ctx context.Context, hub *localhub.Hub, o Options, workbenchDir string) (s scenario, err error) {
+	from, err := readSource(ctx, o, workbenchDir)
+	if err != nil {
+		return s, err
 	}
-	return strings.TrimSpace(string(out)), err
+	name := cmp.Or(strings.Trim(notInName.ReplaceAllString(filepath.Base(from.dir), "-"), "-"), "repository")
+	if s.repo, err = hub.ImportRepo(owner+"/"+name, from.dir, cmp.Or(from.base, from.head)); err != nil {
+		return s, err
+	}
+	if err := errors.Join(s.repo.ImportLFS(from.gitDir), s.takeConfig(from.top), s.takeOwnWorkbenches(ctx, from.top)); err != nil {
+		return s, err
+	}
+	if _, absent := git(ctx, from.dir, "cat-file", "-e", from.head+":.gitmodules"); absent == nil {
+		s.notes = append(s.notes, "Submodules stay empty here, since the stand-in for GitHub has only this repository. A server fills them.")
+	}
+	if from.leftOut {
+		s.notes = append(s.notes, "Your uncommitted changes are left out, since --head is not what is checked out.")
+	}
+	title, err := git(ctx, from.dir, "log", "-1", "--no-show-signature", "--format=%s", from.head)
+	if err != nil {
+		return s, err
+	}
+	title = cmp.Or(markdown.OneLine(title, 200), "A change")
+	if from.base == "" {
+		s.thread, s.caption = s.repo.OpenIssue(you, title, ""), "There is only one commit, so this is an issue in "+s.repo.FullName()
+		return s, nil
+	}
+	if from.base == from.head {
+		title = uncommittedTitle
+	}
+	if _, err := s.repo.ImportBranch(headBranch, from.dir, from.head); err != nil {
+		return s, err
+	}
+	if err := s.takeUncommitted(ctx, from.top, from.uncommitted); err != nil {
+		return s, err
+	}
+	err = s.openPull(title)
+	s.caption += fmt.Sprintf(" (%.7s into %.7s)", s.repo.Tip(headBranch), from.base)
+	return s, err
 }

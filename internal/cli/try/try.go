@@ -20,7 +20,7 @@ import (
 	"wbbot/internal/localhub"
 )
 
-// DefaultComment is the first comment, unless another is given.
+// DefaultComment is the first comment, unless another or a Workbench is given.
 const DefaultComment = "/wb run acme/code-review"
 
 // you is the person at the terminal.
@@ -29,6 +29,7 @@ const you = "you"
 // Options say what to run, and on which repository.
 type Options struct {
 	Repo, Base, Head string // Repo is empty for the bundled sample
+	Workbench        string // a folder
 	Comment          string
 	Web              bool
 
@@ -139,12 +140,21 @@ func settle(ctx context.Context, hub *localhub.Hub, played scenario, data, publi
 		URL: hub.URL(), AppID: app.ID, PrivateKey: config.Secret(app.PEM), WebhookSecret: config.Secret(app.WebhookSecret),
 		ClientID: app.ClientID, ClientSecret: config.Secret(app.ClientSecret),
 	}
+	s.Engine.RepoSecrets = withGrants(s.Engine.RepoSecrets, played.workbench)
 	if s.Engine.Runtime == "host" {
 		return s, nil
 	}
 	if fault := o.CheckSandbox(ctx); fault != nil {
 		if played.hasCommands {
 			return s, fmt.Errorf("the repository's config has an environment or verify commands, and there is no sandbox to run them in: %w", fault)
+		}
+		if o.Workbench != "" {
+			return s, fmt.Errorf("there is no sandbox to run the Workbench in: %w", fault)
+		}
+		if dropped, err := played.dropOwnWorkbenches(ctx); err != nil {
+			return s, err
+		} else if dropped {
+			fmt.Fprint(o.Stdout, "The repository's own Workbenches are left out, since they would run unconfined.\n\n")
 		}
 		fmt.Fprintf(o.Stdout, "There is no sandbox: %v\nSo the bundled script runs on this machine, unconfined, and no agent runs.\n\n", fault)
 		s.Engine = config.Engine{Org: s.Engine.Org, Slots: s.Engine.Slots, Runtime: "host", ContainerEngine: "none"} // without a key, no agent can start
