@@ -24,11 +24,19 @@ func (k keySpending) Spent(ctx context.Context, q store.Querier, at time.Time) (
 	return budget.Micros(micros), err
 }
 
-func (k keySpending) Days(ctx context.Context, repositories []string, since time.Time) (budget.Days, error) {
-	spent, err := k.ledger.KeyDays(ctx, repositories, since)
+func (k keySpending) Days(ctx context.Context, repositories []string, workbench string, since time.Time) (budget.Days, error) {
+	spent, err := k.ledger.KeyDays(ctx, repositories, workbench, since)
 	days := budget.Days{}
 	for _, s := range spent {
 		days[s.Day.Format(time.DateOnly)] = budget.Usage{Tokens: s.Tokens, Spent: budget.Micros(s.Micros), Estimated: s.Estimated}
 	}
 	return days, err
+}
+
+func (k keySpending) Workbenches(ctx context.Context, repositories []string, since time.Time) (totals []budget.Total, err error) {
+	spent, err := k.ledger.KeyTotals(ctx, repositories, since)
+	for _, s := range spent {
+		totals = append(totals, budget.Total{Name: s.Workbench, Runs: s.Runs, Usage: budget.Usage{Tokens: s.Tokens, Spent: budget.Micros(s.Micros), Estimated: s.Estimated}})
+	}
+	return totals, err
 }

@@ -53,6 +53,7 @@ type Bot struct {
 	Budget    *budget.Budget
 	Schedules *schedule.Scheduler
 
+	runs     *runs.Service
 	queue    *ghqueue.Queue
 	configs  *repoconfig.Store
 	installs *installs.Tracker
@@ -70,7 +71,7 @@ func New(ctx context.Context, o Options) (*Bot, error) {
 	b.Schedules = &schedule.Scheduler{DB: o.DB, Loop: b.Steps, GitHub: o.GitHub, Configs: b.configs, Threads: b.Threads, Now: o.Now}
 	b.installs = &installs.Tracker{Loop: b.Steps, GitHub: o.GitHub, Threads: b.Threads, Schedules: b.Schedules, Now: o.Now}
 	b.intake = &webhooks.Intake{App: o.GitHub, Store: b.store, Count: b.metrics.countDelivery, Log: o.Log, Now: o.Now}
-	threads := &runs.Service{
+	b.runs = &runs.Service{
 		Loop: b.Steps, Threads: b.Threads, GitHub: o.GitHub, Queue: b.queue, Configs: b.configs,
 		Budget: b.Budget, Schedules: b.Schedules, Platform: o.Platform,
 		Options: runs.Options{
@@ -84,7 +85,7 @@ func New(ctx context.Context, o Options) (*Bot, error) {
 	}
 	b.identify(ctx)
 	return b, errors.Join(b.Schedules.Start(ctx), b.installs.Start(ctx), b.intake.Recover(ctx, o.DB, b.Steps),
-		errands.Start(b.Steps), threads.Start(ctx), b.startRetention(ctx))
+		errands.Start(b.Steps), b.runs.Start(ctx), b.startRetention(ctx))
 }
 
 func (b *Bot) open(ctx context.Context) error {

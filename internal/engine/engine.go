@@ -139,6 +139,9 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 // Handler serves the public API under /v1/, and the workers' routes.
 func (e *Engine) Handler() http.Handler { return e.routes }
 
+// Overview is for the web pages of this process.
+func (e *Engine) Overview() api.Overview { return e.api.Overview() }
+
 // Metrics reports on the queue and the workers.
 func (e *Engine) Metrics() prometheus.Collector { return e.api.Queue }
 

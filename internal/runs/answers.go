@@ -40,7 +40,7 @@ func (t *step) answer(ctx context.Context, c call, cmd command.Command) error {
 	case request.Gone && !run.IsParked():
 		return errRunEnding
 	}
-	reply, err := readAnswer(cmd, request)
+	reply, err := readAnswer(c, cmd, request)
 	if err != nil {
 		return err
 	}
@@ -60,8 +60,10 @@ func (t *step) answer(ctx context.Context, c call, cmd command.Command) error {
 	return nil
 }
 
-func readAnswer(cmd command.Command, request *thread.Request) (*thread.Answer, error) {
+func readAnswer(c call, cmd command.Command, request *thread.Request) (*thread.Answer, error) {
 	switch {
+	case cmd.Verb == command.Answer && c.Choices != nil:
+		return &thread.Answer{Choices: c.Choices}, nil
 	case cmd.Verb == command.Answer:
 		choices, err := command.Answers(cmd.Text, request.Asked.Questions)
 		return &thread.Answer{Choices: choices}, err
@@ -101,6 +103,10 @@ func (t *step) requestsSeenBy(ctx context.Context, c call, runs thread.Runs, wan
 	for _, run := range runs {
 		for _, request := range run.Requests {
 			if !request.Shown || !wanted(request) {
+				continue
+			}
+			if c.OnPageOf == run.ID { // the page has shown it, even if GitHub has not yet
+				seen = append(seen, render.Asked{Run: run, Request: request})
 				continue
 			}
 			posted, isPosted, err := t.Queue.Posted(ctx, request.Key(run))

@@ -157,8 +157,8 @@ func (t *step) retry(ctx context.Context, c call, cmd command.Command) error {
 	if conflicted {
 		spec = restartSpec(t.runs.Lineage(run))
 	}
-	spec.Occasion = thread.Occasion{}              // now someone has asked
-	if spec.Quiet && c.Cause == thread.ByComment { // a retry by comment gets a status comment, but still pushes nothing
+	spec.Occasion = thread.Occasion{}      // now someone has asked
+	if spec.Quiet && c.Cause.IsCommand() { // such a retry gets a status comment, but still pushes nothing
 		spec.Quiet, spec.Options.Deliver = false, config.DeliverNone
 	}
 	switch {

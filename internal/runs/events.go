@@ -132,6 +132,11 @@ func isDuplicate(run *thread.Run, c call, spec thread.Spec) bool {
 
 // handleClosing stops the runs of a closed thread, and queues the removal of its branches.
 func (t *step) handleClosing(ctx context.Context, inv thread.Invocation) error {
+	if inv.MergedOwn {
+		if err := t.countMerge(ctx); err != nil {
+			return err
+		}
+	}
 	if len(t.runs) == 0 {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"wbbot/internal/bot/pastreviews"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
+	"wbbot/internal/bot/threaddb"
 	"wbbot/internal/github/ghref"
 	"wbbot/internal/text/markdown"
 )
@@ -56,6 +57,9 @@ func (t *step) ignore(ctx context.Context, c call, cmd command.Command) error {
 // dismiss records a dismissal, and takes the finding off the latest check that counts it.
 func (t *step) dismiss(d thread.Dismissal) {
 	t.thread.Dismissed = append(slices.DeleteFunc(t.thread.Dismissed, func(old thread.Dismissal) bool { return old.ID == d.ID }), d)
+	if found := t.runs.Tagged(d.Run); found != nil {
+		t.count(threaddb.FindingDismissed, found, d.ID)
+	}
 	isIt := func(f thread.Finding) bool { return f.ID == d.ID }
 	if last := t.runs.Where(func(r *thread.Run) bool { return r.Review != nil && slices.ContainsFunc(r.Review.Open, isIt) }).Newest(); last != nil {
 		last.Review.Open, last.Review.Dismissed = slices.DeleteFunc(last.Review.Open, isIt), last.Review.Dismissed+1

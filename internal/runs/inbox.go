@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"wbbot/config"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/ghqueue"
 	"wbbot/internal/bot/render"
@@ -88,6 +87,12 @@ func (t *step) recordAttempt(ctx context.Context, p threaddb.Pending, err error)
 	switch {
 	case err == nil:
 		log.Info("handled", "cause", p.Cause, "actor", p.Actor)
+	case p.Cause == thread.ByPage && (mistyped || refused):
+		if mistyped {
+			reason = render.Mistake(mistake)
+		}
+		log.Info("refused", "actor", p.Actor, "reason", reason)
+		t.refuseOnPage(p.Origin, reason)
 	case mistyped:
 		t.replyToMistake(p.Origin, mistake)
 	case refused:
@@ -95,6 +100,7 @@ func (t *step) recordAttempt(ctx context.Context, p threaddb.Pending, err error)
 		t.reply(p.Origin, reason)
 	case ctx.Err() == nil && (ghapp.IsRefusal(err) || p.Failures >= maxFailures):
 		log.Error("gave up", "error", err)
+		t.refuseOnPage(p.Origin, render.GaveUp)
 		t.react(p.Origin, ghapp.Confused, ghqueue.Courtesy)
 	default:
 		retryAt := steps.RetryAt(err, p.Failures, t.Now())
@@ -122,25 +128,17 @@ func reasonFor(err error) (reason string, refused bool) {
 
 // authorize reports whether an invocation's author may command the bot. If so, the call has the config.
 func (t *step) authorize(ctx context.Context, inv thread.Invocation) (c call, allowed bool, err error) {
-	role, err := t.repo.Role(ctx, inv.Actor)
-	if err != nil {
-		return c, false, err
+	access, err := t.Access(ctx, t.repo, inv.Actor)
+	if err == nil && !access.Allowed() {
+		t.log.Info("not allowed", "actor", inv.Actor, "role", access.Role, "needs", access.Config.Who)
 	}
-	c.Invocation = inv
-	if c.config.Who = config.Write; role.AtLeast(config.Write) { // load the config only for writers, which saves an API call per outsider
-		if c.config, err = t.Configs.Load(ctx, t.repo); err != nil {
-			return c, false, err
-		}
-	}
-	if allowed = role.AtLeast(c.config.Who); !allowed {
-		t.log.Info("not allowed", "actor", inv.Actor, "role", role, "needs", c.config.Who)
-	}
-	return c, allowed, nil
+	return call{inv, access.Config}, err == nil && access.Allowed(), err
 }
 
 func (t *step) handleCommand(ctx context.Context, inv thread.Invocation) error {
 	c, allowed, err := t.authorize(ctx, inv)
 	if err == nil && !allowed && inv.Style == command.Slash {
+		t.refuseOnPage(inv.Origin, render.NotInWho)
 		t.react(inv.Origin, ghapp.ThumbsDown, ghqueue.Courtesy)
 	}
 	if allowed && !t.isForBot(c) && inv.RequestsChanges {
@@ -160,7 +158,13 @@ func (t *step) handleCommand(ctx context.Context, inv thread.Invocation) error {
 	if err := t.acknowledge(ctx, c, cmd); err != nil || mistake != nil {
 		return cmp.Or(err, mistake)
 	}
-	return explained(t.dispatchCommand(ctx, c, cmd))
+	if err := t.dispatchCommand(ctx, c, cmd); err != nil {
+		return explained(err)
+	}
+	if c.Cause == thread.ByPage { // in place of the person's own comment
+		t.comment("page/"+c.Source, ghqueue.Urgent, c.Place, t.page().DoneOnPage(c.Invocation))
+	}
+	return nil
 }
 
 // acknowledge reacts with 👀 at once, as what follows may take a while. When writes are scarce, a command that soon
@@ -189,6 +193,13 @@ func explained(err error) error {
 func (t *step) react(to thread.Origin, emoji ghapp.Emoji, priority ghqueue.Priority) {
 	if to.Cause == thread.ByComment || to.Cause == thread.ByReview {
 		t.writes = append(t.writes, ghqueue.Write{Key: string(emoji) + "/" + to.Source, Priority: priority, Reaction: &ghqueue.Reaction{On: to.Place, Emoji: emoji}})
+	}
+}
+
+// refuseOnPage stores why a command from a run's page was not carried out. The page shows that, and the thread nothing.
+func (t *step) refuseOnPage(to thread.Origin, reason string) {
+	if to.Cause == thread.ByPage {
+		t.onCommit(func(ctx context.Context, tx *sql.Tx) error { return t.Threads.Refuse(ctx, tx, to.Source, reason) })
 	}
 }
 

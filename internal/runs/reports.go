@@ -9,6 +9,7 @@ import (
 	"wbbot/internal/bot/ghqueue"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
+	"wbbot/internal/bot/threaddb"
 )
 
 // handleReport notes what an errand did, and tells whoever asked for it.
@@ -30,6 +31,8 @@ func (t *step) handleReport(errand *thread.Errand) {
 		t.noteDelivery(run, report)
 		run.Phase, run.Review = thread.Done, report.Review
 		t.recordResult(run)
+		t.count(threaddb.FindingFixed, run, report.Fixed...)
+		t.count(threaddb.FindingDismissed, run, report.Dismissed...)
 	case thread.Apply:
 		t.noteDelivery(run, report)
 		t.answerErrand(errand, run, func() string { return t.page().Applied(run, report.Delivery, report.Diff) })
@@ -67,7 +70,9 @@ func (t *step) noteDelivery(run *thread.Run, report *thread.Report) {
 		}
 		switch {
 		case d.Verdict == thread.Applied || d.Verdict == thread.AlreadyApplied:
-			delivered.Applied = d.Commit
+			if delivered.Applied = d.Commit; d.Verdict == thread.Applied && delivered.HasPatch() {
+				t.count(threaddb.PatchApplied, delivered, "patch/"+delivered.ID)
+			}
 		case d.Branch != "" && d.Shared:
 			delivered.OnBranch, delivered.OwnTip = d.Branch, ""
 		case d.Branch != "":

@@ -13,7 +13,7 @@ import (
 
 // start adds the run that spec describes, or returns a refusal.
 func (t *step) start(ctx context.Context, c call, spec thread.Spec) error {
-	if early := t.thread.IdleCancel; early != nil && c.Cause == thread.ByComment && c.Before(*early) {
+	if early := t.thread.IdleCancel; early != nil && c.Cause.IsCommand() && c.Before(*early) {
 		return refusal(render.CancelledEarly(early.Actor))
 	}
 	if c.config.Problem != nil {

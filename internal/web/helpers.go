@@ -25,7 +25,7 @@ func (s *Site) helpers() template.FuncMap {
 		"spent":       spent,
 		"nextFiring":  render.NextFiring,
 		"lastFiring":  render.LastFiring,
-		"why":         func(run *thread.Run) (template.HTML, error) { return ownMarkdown(render.Why(run)) },
+		"why":         func(run *thread.Run) (template.HTML, error) { return ownMarkdown(render.Page{}.Summary(run).Situation) },
 		"ago":         func(at time.Time) string { return humanize.RelTime(at, s.Now(), "ago", "from now") },
 		"stamp":       func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
 		"bytes":       func(size int64) string { return humanize.Bytes(uint64(max(size, 0))) },

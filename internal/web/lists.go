@@ -80,7 +80,7 @@ func (s *Site) runList(r *request) error {
 		list.Older = "/?" + query.Encode()
 	}
 	first := s.Now().UTC().AddDate(0, 0, 1-chartDays)
-	days, err := s.Budget.Days(r.Context(), shown, first)
+	days, err := s.Budget.Days(r.Context(), shown, list.Filter.Workbench, first)
 	if list.Chart = newChart(first, days); err != nil {
 		return err
 	}
@@ -120,25 +120,3 @@ func newChart(first time.Time, days budget.Days) chart {
 }
 
 func spent(u budget.Usage) string { return render.Spent(u.Spent.USD(), u.Estimated) }
-
-type placedSchedule struct {
-	thread.Schedule
-	Repo ghref.Repo
-}
-
-func (s *Site) scheduleList(r *request) error {
-	_, byID, err := s.readable(r)
-	if err != nil {
-		return err
-	}
-	schedules, err := s.Schedules.List(r.Context(), r.viewer.RepoIDs...)
-	if err != nil {
-		return err
-	}
-	slices.SortStableFunc(schedules, func(a, b thread.Schedule) int { return a.Next.Compare(b.Next) })
-	list := make([]placedSchedule, len(schedules))
-	for i, schedule := range schedules {
-		list[i] = placedSchedule{schedule, byID[schedule.RepoID]}
-	}
-	return show(s, r, http.StatusOK, "schedules.html", "Schedules", list)
-}

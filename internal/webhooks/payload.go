@@ -12,6 +12,7 @@ import (
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
+	"wbbot/internal/workbenches"
 )
 
 // payload is the few fields that the bot reads, of all events.
@@ -75,7 +76,8 @@ type subject struct {
 	User        account
 	UpdatedAt   time.Time `json:"updated_at"`
 	Labels      labels
-	Head        struct{ SHA string }
+	Head        struct{ SHA, Ref string }
+	Merged      bool
 	PullRequest *struct{} `json:"pull_request"` // marks an issue that is a pull request
 }
 
@@ -173,7 +175,7 @@ func (p *payload) change() *Event {
 	inv.Event, inv.HeadSHA = config.Event(p.name+"."+p.Action), s.Head.SHA
 	switch p.Action {
 	case "closed":
-		inv.Cause = thread.ByClosing
+		inv.Cause, inv.MergedOwn = thread.ByClosing, s.Merged && strings.HasPrefix(s.Head.Ref, workbenches.BranchPrefix)
 	case "ready_for_review":
 		inv.Event = config.PullOpened
 	case "labeled":

@@ -96,7 +96,7 @@ func TestDecisionsAndReports(t *testing.T) {
 				t.Errorf("by %s: got %s, want %s", by, got, want)
 			}
 		}
-		if got := fmt.Sprint(b.Days(t.Context(), []ghref.Repo{{ID: 1}}, noon.AddDate(0, 0, 1))); got != "map[2027-01-05:{100 1 true}] <nil>" {
+		if got := fmt.Sprint(b.Days(t.Context(), []ghref.Repo{{ID: 1}}, "", noon.AddDate(0, 0, 1))); got != "map[2027-01-05:{100 1 true}] <nil>" {
 			t.Errorf("days: %s", got)
 		}
 	})

@@ -14,8 +14,10 @@ import (
 type Keys interface {
 	// Spent returns what they have spent on the day of at. It reads through q.
 	Spent(ctx context.Context, q store.Querier, at time.Time) (Micros, error)
-	// Days adds up what they have spent in some repositories, by their full names, from the day of since.
-	Days(ctx context.Context, repositories []string, since time.Time) (Days, error)
+	// Days adds up what they have spent in some repositories, by their full names, from the day of since. An empty workbench is any.
+	Days(ctx context.Context, repositories []string, workbench string, since time.Time) (Days, error)
+	// Workbenches adds up the same for each Workbench.
+	Workbenches(ctx context.Context, repositories []string, since time.Time) ([]Total, error)
 }
 
 // Days is usage by day, written as 2027-01-31. Days without a run are left out.
@@ -28,12 +30,14 @@ type Days map[string]Usage
 func (b *Budget) Record(ctx context.Context, tx *sql.Tx, runID string, usage Usage, ended bool) error {
 	// The total gains the difference from what it already has of the run. Only the run's thread writes its row.
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO spending_totals AS total (day, repo_id, tokens, spent, estimates)
-		SELECT day, repo_id, $3 - CASE WHEN summed THEN tokens ELSE 0 END, $2 - CASE WHEN summed THEN spent ELSE 0 END,
+		INSERT INTO spending_totals AS total (day, repo_id, workbench, runs, tokens, spent, estimates)
+		SELECT day, repo_id, workbench, CASE WHEN summed THEN 0 ELSE 1 END,
+			$3 - CASE WHEN summed THEN tokens ELSE 0 END, $2 - CASE WHEN summed THEN spent ELSE 0 END,
 			CASE WHEN $4 THEN 1 ELSE 0 END - CASE WHEN summed AND estimated THEN 1 ELSE 0 END
 		FROM spending WHERE run_id = $1 AND CASE WHEN summed THEN spent <> $2 OR tokens <> $3 OR estimated <> $4 ELSE $5 END
-		ON CONFLICT (day, repo_id) DO UPDATE
-		SET tokens = total.tokens + excluded.tokens, spent = total.spent + excluded.spent, estimates = total.estimates + excluded.estimates`,
+		ON CONFLICT (day, repo_id, workbench) DO UPDATE
+		SET runs = total.runs + excluded.runs, tokens = total.tokens + excluded.tokens,
+			spent = total.spent + excluded.spent, estimates = total.estimates + excluded.estimates`,
 		runID, usage.Spent, usage.Tokens, usage.Estimated, ended)
 	if err != nil {
 		return err
@@ -47,19 +51,23 @@ func (b *Budget) Record(ctx context.Context, tx *sql.Tx, runID string, usage Usa
 // withAmounts is all that the bot's runs have spent: the totals, and the runs that are not yet in them.
 const withAmounts = `
 	WITH unsummed AS MATERIALIZED (
-		SELECT day, repo_id, tokens, spent, CASE WHEN estimated THEN 1 ELSE 0 END, CASE WHEN reserved > spent THEN reserved - spent ELSE 0 END
+		SELECT day, repo_id, workbench, 1, tokens, spent, CASE WHEN estimated THEN 1 ELSE 0 END, CASE WHEN reserved > spent THEN reserved - spent ELSE 0 END
 		FROM spending WHERE NOT summed),
-	amounts AS (SELECT day, repo_id, tokens, spent, estimates, 0 AS unspent FROM spending_totals UNION ALL SELECT * FROM unsummed) `
+	amounts AS (SELECT day, repo_id, workbench, runs, tokens, spent, estimates, 0 AS unspent FROM spending_totals UNION ALL SELECT * FROM unsummed) `
 
-// Days adds up what all runs have spent in some repositories, from the day of since.
-func (b *Budget) Days(ctx context.Context, repos []ghref.Repo, since time.Time) (Days, error) {
-	ids, names := make([]int64, len(repos)), make([]string, len(repos))
-	for i, repo := range repos {
-		ids[i], names[i] = repo.ID, repo.FullName()
+func idsAndNames(repos []ghref.Repo) (ids []int64, names []string) {
+	for _, repo := range repos {
+		ids, names = append(ids, repo.ID), append(names, repo.FullName())
 	}
+	return ids, names
+}
+
+// Days adds up what all runs have spent in some repositories, from the day of since. An empty workbench is any.
+func (b *Budget) Days(ctx context.Context, repos []ghref.Repo, workbench string, since time.Time) (Days, error) {
+	ids, names := idsAndNames(repos)
 	days := Days{}
 	if b.Keys != nil {
-		byKeys, err := b.Keys.Days(ctx, names, since)
+		byKeys, err := b.Keys.Days(ctx, names, workbench, since)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +78,21 @@ func (b *Budget) Days(ctx context.Context, repos []ghref.Repo, since time.Time) 
 		err = row.Scan(&day, &u.Tokens, &u.Spent, &u.Estimated)
 		days[day] = days[day].Plus(u)
 		return u, err
-	}, withAmounts+`SELECT day, SUM(tokens), SUM(spent), SUM(estimates) > 0 FROM amounts WHERE day >= $1 AND repo_id IN (`+store.List(ids)+`) GROUP BY day`, day(since))
+	}, withAmounts+`SELECT day, SUM(tokens), SUM(spent), SUM(estimates) > 0 FROM amounts
+		WHERE day >= $1 AND $2 IN ('', workbench) AND repo_id IN (`+store.List(ids)+`) GROUP BY day`, day(since), workbench)
 	return days, err
+}
+
+// Workbenches adds up the runs that [Budget.Days] does for each Workbench. A name comes twice if keys have used it too.
+func (b *Budget) Workbenches(ctx context.Context, repos []ghref.Repo, since time.Time) ([]Total, error) {
+	ids, names := idsAndNames(repos)
+	totals, err := store.All(ctx, b.db, scanTotal, withAmounts+`SELECT workbench, SUM(runs), SUM(tokens), SUM(spent), SUM(estimates) > 0 FROM amounts
+		WHERE day >= $1 AND repo_id IN (`+store.List(ids)+`) GROUP BY workbench ORDER BY workbench`, day(since))
+	if err != nil || b.Keys == nil {
+		return totals, err
+	}
+	byKeys, err := b.Keys.Workbenches(ctx, names, since)
+	return append(totals, byKeys...), err
 }
 
 // Today returns what all runs of the server have spent, and what the bot's running runs may yet spend, on the day of now.

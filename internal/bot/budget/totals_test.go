@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 // account is what the test knows of one run.
 type account struct {
 	repo     int64
+	bench    string
 	at       time.Time
 	reserved budget.Micros
 	budget.Usage
@@ -27,17 +29,29 @@ type account struct {
 func (b fixture) checkAgainst(runs []account) {
 	b.t.Helper()
 	var wantSpent, wantReserved budget.Micros
-	wantDays := budget.Days{}
+	wantDays := map[string]budget.Days{"": {}, "a": {}, "b": {}}
+	wantTotals := []budget.Total{{Name: "a"}, {Name: "b"}}
 	for _, run := range runs {
 		if day := run.at.Format(time.DateOnly); run.repo != 0 && !run.at.Before(noon) {
-			wantDays[day] = wantDays[day].Plus(run.Usage)
+			for _, bench := range []string{"", run.bench} {
+				wantDays[bench][day] = wantDays[bench][day].Plus(run.Usage)
+			}
+			total := &wantTotals[run.bench[0]-'a']
+			total.Runs, total.Usage = total.Runs+1, total.Plus(run.Usage)
 		}
 		if run.at.Equal(noon) {
 			wantSpent, wantReserved = wantSpent+run.Spent, wantReserved+max(0, run.reserved-run.Spent)
 		}
 	}
-	if days, err := b.Days(b.t.Context(), []ghref.Repo{{ID: 1}, {ID: 2}}, noon); err != nil || !maps.Equal(days, wantDays) {
-		b.t.Fatalf("days: got %v, want %v: %v", days, wantDays, err)
+	repos := []ghref.Repo{{ID: 1}, {ID: 2}}
+	for bench, want := range wantDays {
+		if days, err := b.Days(b.t.Context(), repos, bench, noon); err != nil || !maps.Equal(days, want) {
+			b.t.Fatalf("days of %q: got %v, want %v: %v", bench, days, want, err)
+		}
+	}
+	wantTotals = slices.DeleteFunc(wantTotals, func(total budget.Total) bool { return total.Runs == 0 })
+	if totals, err := b.Workbenches(b.t.Context(), repos, noon); err != nil || !slices.Equal(totals, wantTotals) {
+		b.t.Fatalf("Workbenches: got %v, want %v: %v", totals, wantTotals, err)
 	}
 	if spent, reserved, err := b.Today(b.t.Context(), noon); err != nil || spent != wantSpent || reserved != wantReserved {
 		b.t.Fatalf("today: got %d and %d, want %d and %d: %v", spent, reserved, wantSpent, wantReserved, err)
@@ -57,7 +71,7 @@ func TestTotalsEqualARecount(t *testing.T) {
 			return budget.Usage{Tokens: random.Int64N(3), Spent: budget.Micros(random.IntN(5)), Estimated: random.IntN(9) == 0}
 		}
 		someRun := func() account {
-			return account{repo: random.Int64N(3), at: noon.AddDate(0, 0, random.IntN(3)-1), reserved: budget.Micros(3 * random.IntN(2))}
+			return account{repo: random.Int64N(3), bench: []string{"a", "b"}[random.IntN(2)], at: noon.AddDate(0, 0, random.IntN(3)-1), reserved: budget.Micros(3 * random.IntN(2))}
 		}
 		var runs []account
 		oldschema.Create(t, db, "budget", ".", 3)
@@ -67,7 +81,7 @@ func TestTotalsEqualARecount(t *testing.T) {
 			runs = append(runs, run)
 			write(func(ctx context.Context, tx *sql.Tx) error {
 				_, err := tx.ExecContext(ctx, `INSERT INTO spending (run_id, day, repo_id, repository, login, workbench, quiet, reserved, spent, tokens, estimated)
-					VALUES ($1, $2, $3, '', '', '', FALSE, $4, $5, $6, $7)`, fmt.Sprint(id), run.at.Format(time.DateOnly), run.repo, run.reserved, run.Spent, run.Tokens, run.Estimated)
+					VALUES ($1, $2, $3, '', '', $8, FALSE, $4, $5, $6, $7)`, fmt.Sprint(id), run.at.Format(time.DateOnly), run.repo, run.reserved, run.Spent, run.Tokens, run.Estimated, run.bench)
 				return err
 			})
 		}
@@ -80,7 +94,7 @@ func TestTotalsEqualARecount(t *testing.T) {
 			b.checkAgainst(runs)
 			if random.IntN(6) == 0 {
 				run := someRun()
-				claim := budget.Claim{RunID: fmt.Sprint(len(runs)), Repo: ghref.Repo{ID: run.repo}, At: run.at, Amount: run.reserved, RepoDay: 1000, ServerDay: 1000}
+				claim := budget.Claim{RunID: fmt.Sprint(len(runs)), Repo: ghref.Repo{ID: run.repo}, Workbench: run.bench, At: run.at, Amount: run.reserved, RepoDay: 1000, ServerDay: 1000}
 				write(func(ctx context.Context, tx *sql.Tx) error { _, err := b.Reserve(ctx, tx, claim); return err })
 				runs = append(runs, run)
 				continue

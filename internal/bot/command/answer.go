@@ -51,8 +51,7 @@ func answer(text string, question workbenches.Question) ([]string, error) {
 	case len(chosen) > 1 && !question.Multiple:
 		return nil, &Mistake{Problem: "This question takes one option, but %s names several.", Typed: line}
 	case len(chosen) > 0 && more != "" && takesText:
-		// The agent sees labels, not our numbers, and should hear the remark too.
-		return []string{strings.Join(chosen, ", ") + "\n\n" + more}, nil
+		return withRemark(chosen, more), nil
 	case len(chosen) > 0:
 		return chosen, nil
 	case strayNumber(line, question.Options):
@@ -118,4 +117,34 @@ func OptionReply(options []workbenches.Choice, i int) string {
 func folded(text string) string {
 	words := strings.Join(strings.Fields(strings.ReplaceAll(dropInvisible(text), "’", "'")), " ")
 	return keyword(strings.Trim(keyword(words), "\"'`“”‘"))
+}
+
+// Chosen is one question's part of [Answers] for a form, which gives the indexes of options and the person's own words apart.
+func Chosen(question workbenches.Question, picked []int, words string) ([]string, error) {
+	var labels []string
+	for i, option := range question.Options {
+		if slices.Contains(picked, i) {
+			labels = append(labels, option.Label)
+		}
+	}
+	takesText := question.Custom || len(question.Options) == 0
+	switch words = freeText(words); {
+	case len(labels) > 1 && !question.Multiple:
+		return nil, &Mistake{Problem: "This question takes one option."}
+	case words != "" && !takesText:
+		return nil, &Mistake{Problem: "This question takes no free text."}
+	case words == "" && len(labels) == 0:
+		return nil, &Mistake{Problem: "This question has no answer yet."}
+	case words == "":
+		return labels, nil
+	case len(labels) == 0:
+		return []string{words}, nil
+	default:
+		return withRemark(labels, words), nil
+	}
+}
+
+// withRemark joins options and a remark into one text: the agent sees labels, not our numbers, and should hear the remark too.
+func withRemark(labels []string, remark string) []string {
+	return []string{strings.Join(labels, ", ") + "\n\n" + remark}
 }

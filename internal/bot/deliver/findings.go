@@ -65,6 +65,13 @@ func (j *job) postFindings(ctx context.Context, file string) error {
 	if len(compared.Fresh) > 0 {
 		j.writes = append(j.writes, ghqueue.Write{Key: j.run.ReviewKey(), Review: new(j.page().Findings(j.run, compared.Fresh))})
 	}
+	j.report.Fixed, j.report.Dismissed = nil, nil
+	for _, gone := range compared.Gone {
+		j.report.Fixed = append(j.report.Fixed, gone.ID)
+	}
+	for _, dismissed := range past.Dismissed {
+		j.report.Dismissed = append(j.report.Dismissed, dismissed.ID)
+	}
 	isNoReview := file == "" && (j.run.Continues() || j.run.HasPatch())
 	if isNoReview || past.Last == nil || past.Last.Tag > j.run.Tag || j.run.BuildsOnEarlier() {
 		return nil

@@ -25,7 +25,7 @@ func (p Page) Reply(run *thread.Run) string {
 		changed = blocks(changes(outcome), p.location(run), p.problem(run), offers(p.changeOffers(run)))
 	}
 	footer := "<sub>" + joined(" · ", tags([]int{run.Tag}), markdown.Code(run.Version.Name), Cost(run), "[details]("+p.RunURL(run)+")") + "</sub>"
-	top, bottom := verification(run), blocks(findings(run), changed, p.returned(run), leftOut(run), footer)
+	top, bottom := verification(verdictOn(run)), blocks(findings(run), changed, p.returned(run), leftOut(run), footer)
 	diff := foldedDiff(run, (markdown.MaxBody-len(top)-len(bottom))/2)
 	return blocks(top, markdown.Document(run.State.FinalText(), markdown.MaxBody-len(top)-len(bottom)-len(diff)-200), diff, bottom)
 }

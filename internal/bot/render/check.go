@@ -16,7 +16,7 @@ func (p Page) Check(run *thread.Run) ghapp.Check {
 		Commit:     run.Target.Head,
 		ExternalID: thread.ButtonID{Number: p.Thread.Number, Tag: run.Tag, RunID: run.ID}.String(),
 		DetailsURL: p.RunURL(run),
-		Title:      StatusLabel(shownStatus(run)),
+		Title:      StatusLabel(run.DisplayStatus()),
 	}
 	if run.Phase != thread.Done {
 		// The check shows no progress, which saves the rate limit for the status comment.

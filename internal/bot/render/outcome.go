@@ -41,7 +41,10 @@ func findings(run *thread.Run) string {
 	return joined(" ", count, dismissed, scope)
 }
 
-func changes(outcome *thread.Outcome) string {
+func changes(outcome *thread.Outcome) string { return changesWith(outcome, changedFiles) }
+
+// changesWith says what became of a run's changes. describe words those of a patch that was kept.
+func changesWith(outcome *thread.Outcome, describe func(*thread.Outcome) string) string {
 	if outcome == nil {
 		return ""
 	}
@@ -50,12 +53,19 @@ func changes(outcome *thread.Outcome) string {
 	} else if outcome.Changed == 0 {
 		return blocks(history(outcome), warnings(outcome))
 	}
+	return blocks(history(outcome), describe(outcome), warnings(outcome))
+}
+
+func changedCount(outcome *thread.Outcome) string {
+	return fmt.Sprintf("**Changed %s** (+%d −%d)", plural(outcome.Changed, "file"), outcome.Added, outcome.Removed)
+}
+
+func changedFiles(outcome *thread.Outcome) string {
 	files := make([]string, len(outcome.Files))
 	for i, file := range outcome.Files {
 		files[i] = fileChange(file)
 	}
-	heading := fmt.Sprintf("**Changed %s** (+%d −%d)", plural(outcome.Changed, "file"), outcome.Added, outcome.Removed)
-	return blocks(history(outcome), heading+"\n"+list(files, outcome.Changed, 5000), warnings(outcome))
+	return changedCount(outcome) + "\n" + list(files, outcome.Changed, 5000)
 }
 
 func warnings(outcome *thread.Outcome) string {

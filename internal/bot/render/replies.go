@@ -238,3 +238,16 @@ func HasSecrets(workbench string) string {
 	return "This run must get no secrets, and the hosted platform cannot withhold those of " + markdown.Code(workbench) +
 		". Start it with a comment, or give the trigger a Workbench without `env`."
 }
+
+// DoneOnPage stands in the thread for a command that someone gave on a run's page.
+func (p Page) DoneOnPage(inv thread.Invocation) string {
+	typed, text, _ := strings.Cut(inv.Text, "\n")
+	return blocks(fmt.Sprintf("**%s** gave %s on [the run's page](%s/runs/%s).", person(inv.Actor), markdown.Code(typed), p.PublicURL, inv.OnPageOf),
+		markdown.Excerpt(text, markdown.MaxBody-1000))
+}
+
+// Why a command from a run's page was not carried out.
+const (
+	NotInWho = "Your role in this repository is not among those that may command wbbot."
+	GaveUp   = "It could not be carried out. The server's log says why."
+)

@@ -24,24 +24,17 @@ var statusLabels = map[thread.DisplayStatus]struct{ sign, words string }{
 // StatusLabel words a run's state.
 func StatusLabel(s thread.DisplayStatus) string { return statusLabels[s].words }
 
-// shownStatus keeps a run "running" until its delivery can be told together with its result.
-func shownStatus(run *thread.Run) thread.DisplayStatus {
-	if run.Phase == thread.Finishing && !run.IsParked() {
-		return thread.IsRunning
-	}
-	return run.DisplayStatus()
-}
-
 // Status is the comment that follows a run from start to end.
 func (p Page) Status(run *thread.Run) string {
-	status := statusLabels[shownStatus(run)]
+	summary := p.Summary(run)
+	status := statusLabels[summary.Status]
 	top := blocks(
 		fmt.Sprintf("%s **r%d** · %s · **%s**\n%s", status.sign, run.Tag, markdown.Code(run.Version.Name), status.words, p.facts(run)),
-		verification(run), resolving(run), Why(run), leftOut(run), activity(run), plan(run.State.Plan))
+		verification(summary.Verdict), summary.Situation, plan(run.State.Plan))
 	if run.Phase != thread.Done {
 		return blocks(top, hint(run))
 	}
-	bottom := blocks(findings(run), changes(run.Outcome), p.returned(run), p.location(run), p.problem(run), p.next(run))
+	bottom := blocks(summary.Findings, summary.Changes, p.returned(run), summary.Delivery, offers(summary.Offers))
 	room := markdown.MaxBody - len(top) - len(bottom) - 200
 	diff := foldedDiff(run, room/2)
 	return blocks(top, markdown.Excerpt(run.State.FinalText(), room-len(diff)), bottom, diff)
@@ -79,8 +72,8 @@ func Elapsed(run *thread.Run) string {
 	}
 }
 
-// Why says what holds a run up, or what ended it early.
-func Why(run *thread.Run) string {
+// why says what holds a run up, or what ended it early.
+func why(run *thread.Run) string {
 	switch {
 	case run.Waiting && !run.Ended():
 		return "Other runs have reserved what is left of today's budget. This one starts when they end."
@@ -187,40 +180,4 @@ func hint(run *thread.Run) string {
 		return ""
 	}
 	return fmt.Sprintf("`/wb cancel r%d` stops it.", run.Tag)
-}
-
-// next names the commands that make sense now.
-func (p Page) next(run *thread.Run) string {
-	if run.IsParked() || run.ContinuedBy != 0 {
-		return ""
-	}
-	all := p.changeOffers(run)
-	if run.PlatformID != "" {
-		all = append(all, offer(run, "send r%d TEXT", "asks for more"))
-	}
-	if !run.Completed() {
-		all = append(all, offer(run, "retry r%d", "starts again"))
-	}
-	return offers(all)
-}
-
-func (p Page) changeOffers(run *thread.Run) (all []string) {
-	if !run.OffersChanges() || run.Applied != "" {
-		return nil
-	}
-	if run.Pull == 0 && !run.Target.Foreign && (run.Delivery == nil || run.Delivery.Verdict == thread.Pushed) {
-		all = append(all, offer(run, "apply r%d", map[bool]string{true: "commits the changes here", false: "opens a pull request"}[p.Thread.IsPull]))
-	}
-	return append(all, offer(run, "changes r%d", "shows the diff"))
-}
-
-func offer(run *thread.Run, verb, does string) string {
-	return fmt.Sprintf("`/wb %s` %s", fmt.Sprintf(verb, run.Tag), does)
-}
-
-func offers(all []string) string {
-	if len(all) == 0 {
-		return ""
-	}
-	return "Next: " + strings.Join(all, " · ")
 }

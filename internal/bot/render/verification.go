@@ -8,15 +8,22 @@ import (
 	"wbbot/internal/workbenches"
 )
 
-// verification is the verdict on a run's own patch, or "" if that was not checked.
-func verification(run *thread.Run) string {
+// verdictOn is the verdict on a run's own patch, or nil if that was not checked.
+func verdictOn(run *thread.Run) *verdict.Verdict {
 	checked := run.Verification()
 	if checked == nil {
-		return ""
+		return nil
 	}
 	v := verdict.Verdict{Verification: *checked, Base: run.Target.Base}
 	if d := run.Delivery; d != nil && d.Differs {
 		v.Commit, v.Differs = d.Commit, true
+	}
+	return &v
+}
+
+func verification(v *verdict.Verdict) string {
+	if v == nil {
+		return ""
 	}
 	return v.Markdown()
 }

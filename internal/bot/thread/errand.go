@@ -50,6 +50,9 @@ type Report struct {
 	Diff     string    `json:"diff,omitempty"`
 	Start    *Start    `json:"start,omitempty"`
 	Removed  []string  `json:"removed,omitempty"` // branches
+	// Fixed and Dismissed are the IDs of the earlier findings that a review found to be so.
+	Fixed     []string `json:"fixed,omitempty"`
+	Dismissed []string `json:"dismissed,omitempty"`
 	// Merged maps a pull request of the bot's that turned out to be merged to its last commit.
 	Merged map[int]string `json:"merged,omitempty"`
 }

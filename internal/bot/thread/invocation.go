@@ -16,6 +16,7 @@ type Cause string
 const (
 	ByComment   Cause = "comment"
 	ByButton    Cause = "button"  // on a check
+	ByPage      Cause = "page"    // a button on a run's web page
 	ByEvent     Cause = "event"   // which a trigger may match
 	ByFailure   Cause = "failure" // of a check
 	ByReview    Cause = "review"  // that requests changes to a pull request of the bot's
@@ -23,6 +24,9 @@ const (
 	ByClosing   Cause = "closing" // of the thread
 	ByUninstall Cause = "uninstall"
 )
+
+// IsCommand reports whether a person chose the command and its words.
+func (c Cause) IsCommand() bool { return c == ByComment || c == ByPage }
 
 // Origin says who asked for something, where and when.
 type Origin struct {
@@ -54,11 +58,16 @@ type Invocation struct {
 
 	// Found is the command of a comment or a button.
 	command.Found
+	// OnPageOf is the ID of the run on whose page the command was given.
+	OnPageOf string `json:"on_page_of,omitempty"`
+	// Choices is an answer from that page's form, one list for each question. Unlike a comment's, it needs no parsing.
+	Choices [][]string `json:"choices,omitempty"`
 	// RequestsChanges is set if the command is in a review that requests changes to a pull request of the bot's.
 	RequestsChanges bool `json:"requests_changes,omitempty"`
 	// Lines is the place in the code that an inline comment is on, as path:line.
 	Lines string `json:"lines,omitempty"`
 	// DraftedAt is when an inline comment was written. It can be long before At, when its review was submitted.
+	// For a command from a run's page, it is when that run was asked for.
 	DraftedAt time.Time `json:"drafted_at,omitzero"`
 	// HeadSHA is the commit that an event or a button was about.
 	HeadSHA string       `json:"head_sha,omitempty"`
@@ -66,7 +75,9 @@ type Invocation struct {
 	// Labels holds the label that was added or, for other events, all of the thread's.
 	Labels  []string    `json:"labels,omitempty"`
 	Failure FailedCheck `json:"failure,omitzero"`
-	Firing  *Firing     `json:"firing,omitempty"`
+	// MergedOwn is set when a pull request was closed by its merge, and came from a branch that is named like the bot's.
+	MergedOwn bool    `json:"merged_own,omitempty"`
+	Firing    *Firing `json:"firing,omitempty"`
 	// Merge is set, with no Text, when /wb update has met conflicts that a run is to resolve.
 	Merge *Merge `json:"merge,omitempty"`
 }

@@ -21,11 +21,13 @@ const (
 // DisplayStatuses lists every [DisplayStatus].
 var DisplayStatuses = []DisplayStatus{IsAsking, IsParked, IsRunning, IsQueued, IsWaiting, IsCompleted, IsFailed, IsStopped, IsContinued}
 
-// DisplayStatus sums up the run in one word.
+// DisplayStatus sums up the run in one word. A run stays "running" until its delivery can be told together with its result.
 func (r *Run) DisplayStatus() DisplayStatus {
 	switch {
 	case r.IsParked():
 		return IsParked
+	case r.Phase == Finishing:
+		return IsRunning
 	case r.Ended():
 		return r.finalStatus()
 	case r.NeedsPerson():

@@ -89,7 +89,7 @@ func TestDisplayStatus(t *testing.T) {
 		{"parked", Run{Phase: Done, State: cancelled, Stop: parked, Requests: open}, IsParked, true, true},
 		{"parked, then answered", Run{Phase: Done, State: cancelled, Stop: parked, Requests: closed, ContinuedBy: 2}, IsContinued, false, false},
 		{"parked, then expired", Run{Phase: Done, State: cancelled, Stop: parked, Requests: closed}, IsStopped, false, false},
-		{"being delivered", Run{Phase: Finishing, State: completed}, IsCompleted, false, true},
+		{"being delivered", Run{Phase: Finishing, State: completed}, IsRunning, false, true},
 		{"completed before the cancel", Run{Phase: Done, State: completed, Stop: Stop{Reason: Cancelled}}, IsCompleted, false, false},
 		{"failed, cost still to come", Run{Phase: Done, State: failed, CostDue: noon}, IsFailed, false, true},
 		{"a message is unsent", Run{Phase: Done, State: completed, Outbox: []Message{{}}}, IsCompleted, false, true},

@@ -63,3 +63,24 @@ func (d *DB) OldestUnhandled(ctx context.Context) (at time.Time, err error) {
 	err = d.db.QueryRowContext(ctx, `SELECT MIN(written_at) FROM invocations WHERE NOT handled`).Scan(store.Time(&at))
 	return at, err
 }
+
+// Refuse stores why an invocation was not carried out.
+func (d *DB) Refuse(ctx context.Context, tx *sql.Tx, source, reason string) error {
+	_, err := tx.ExecContext(ctx, `UPDATE invocations SET refusal = $2 WHERE source = $1`, source, reason)
+	return err
+}
+
+// Receipt is an invocation, and what has come of it.
+type Receipt struct {
+	thread.Invocation
+	Handled bool
+	Refusal string // trusted Markdown; only a command from a run's page has one
+}
+
+// Receipt returns that of one invocation, or [sql.ErrNoRows]. It is not handled while an errand that it sent is under way.
+func (d *DB) Receipt(ctx context.Context, source string) (r Receipt, err error) {
+	err = d.db.QueryRowContext(ctx, `
+		SELECT doc, handled AND NOT EXISTS (SELECT 1 FROM errands WHERE key = $1), refusal FROM invocations WHERE source = $1`, source,
+	).Scan(store.JSON(&r.Invocation), &r.Handled, &r.Refusal)
+	return r, err
+}

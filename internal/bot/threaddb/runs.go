@@ -79,3 +79,10 @@ func (d *DB) wakeAll(ctx context.Context, query string) error {
 	}
 	return d.loop.WakeNow(ctx, ThreadStep, subjects...)
 }
+
+// ActiveIn returns the runs of some repositories that are [thread.Run.Active], oldest first.
+func (d *DB) ActiveIn(ctx context.Context, repoIDs []int64) (thread.Runs, error) {
+	return store.All(ctx, d.db, scanRun, `
+		WITH live AS MATERIALIZED (SELECT repo_id, created_at, doc FROM runs WHERE active)
+		SELECT doc FROM live WHERE repo_id IN (`+store.List(repoIDs)+`) ORDER BY created_at`)
+}

@@ -21,6 +21,9 @@ func (r *record) countEnded(ctx context.Context, tx *sql.Tx) error {
 		SELECT project, repository, status, 1, updated_at FROM engine_runs WHERE id = $1 AND ended_at IS NOT NULL
 		ON CONFLICT (project, repository, status) DO UPDATE SET runs = engine_run_counts.runs + 1,
 			updated_at = CASE WHEN excluded.updated_at > engine_run_counts.updated_at THEN excluded.updated_at ELSE engine_run_counts.updated_at END`, r.Run.ID)
+	if err == nil {
+		err = countKeyRun(ctx, tx, r.Run)
+	}
 	if err != nil {
 		return fmt.Errorf("count run %s: %w", r.Run.ID, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"wbbot/internal/engine/ledger"
+	"wbbot/internal/engine/registry"
 	"wbbot/internal/store"
 	"wbbot/internal/store/storetest"
 	"wbbot/internal/testenv/oldschema"
@@ -64,6 +65,7 @@ func (b book) live(session string) string {
 	ctx := b.t.Context()
 	order := ledger.Order{
 		Caller: draw(b, []string{"", "agent"}), IdempotencyKey: fmt.Sprint(b.Uint64()),
+		Version:   registry.Version{Org: "acme", Slug: draw(b, []string{"fix", "review"})},
 		Workspace: wb.Workspace{Repository: draw(b, repositories)}, Project: &wb.Project{Slug: draw(b, projects)},
 	}
 	if session != "" {
@@ -110,13 +112,19 @@ func (b book) stored() (runs []ledger.Run) {
 func picks(f ledger.Filter, run ledger.Run) bool {
 	repository := run.Order.Workspace.Repository
 	covered := repository == "" || slices.ContainsFunc(f.Repositories, func(glob string) bool { return must(path.Match(glob, repository)) })
+	if k := f.ByKey; k != nil {
+		covered = run.Order.Caller != "" && slices.Contains(k.Repositories, repository) && (k.Workbench == "" || k.Workbench == run.Order.Version.Reference())
+	}
 	return covered && (f.Project == "" || f.Project == run.Order.Project.Slug) && (f.Session == "" || f.Session == run.SessionID) &&
 		(len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status))
 }
 
 func (b book) checkLists(runs []ledger.Run) {
-	for range 40 {
+	for round := range 50 {
 		f := ledger.Filter{Repositories: draw(b, keyGlobs), Project: draw(b, projects), LatestOnly: b.IntN(3) == 0}
+		if round >= 40 {
+			f = ledger.Filter{ByKey: &ledger.KeyFilter{Repositories: repositories[1+b.IntN(4):], Workbench: draw(b, []string{"", "acme/fix"})}}
+		}
 		if b.IntN(2) == 0 {
 			f.Statuses = []wb.Status{draw(b, runs).Status, draw(b, wb.Statuses)}
 		}
@@ -187,8 +195,19 @@ func (b book) checkSpending() {
 			return d, err
 		}, `SELECT day, SUM(tokens), SUM(micros), COUNT(*) FILTER (WHERE estimated) > 0 FROM engine_spending
 			WHERE caller <> '' AND repository IN ('acme/app', 'other/app') AND day >= $1 GROUP BY day ORDER BY day`, since.UnixMilli()))
-		if got := must(b.KeyDays(ctx, []string{"Acme/App", "other/app", "it's/odd"}, since)); !slices.Equal(got, want) {
+		if got := must(b.KeyDays(ctx, []string{"Acme/App", "other/app", "it's/odd"}, "", since)); !slices.Equal(got, want) {
 			b.t.Errorf("days since %v: got %v, want %v", since, got, want)
+		}
+		for _, total := range must(b.KeyTotals(ctx, []string{"acme/app"}, since)) {
+			var byDays int64
+			for _, day := range must(b.KeyDays(ctx, []string{"acme/app"}, total.Workbench, since)) {
+				byDays += day.Micros
+			}
+			want := must(store.Column[int64](b.db.QueryRowContext(ctx, `SELECT COALESCE(SUM(micros), 0) FROM engine_spending
+				WHERE caller <> '' AND repository = 'acme/app' AND day >= $1 AND workbench = $2`, since.UnixMilli(), total.Workbench)))
+			if total.Micros != want || byDays != want {
+				b.t.Errorf("%s since %v: got %d, and %d by days; want %d", total.Workbench, since, total.Micros, byDays, want)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"wbbot/internal/workbenches"
@@ -15,10 +16,39 @@ type Filter struct {
 	Statuses     []workbenches.Status
 	Before       string // a run's ID
 	LatestOnly   bool   // of each session
+	// ByKey picks only runs that were started with a key. It takes the place of Repositories and Project.
+	ByKey *KeyFilter
+}
+
+// KeyFilter picks among the runs that were started with a key.
+type KeyFilter struct {
+	Repositories []string // full names
+	Workbench    string   // empty for any
+}
+
+var plainName = regexp.MustCompile(`^[a-z0-9._/-]+$`)
+
+// inRepositories spells the names out, as there may be more than a statement can have arguments. GitHub allows only plain ones.
+func inRepositories(fullNames []string) string {
+	var names strings.Builder
+	for _, name := range fullNames {
+		if name = strings.ToLower(name); plainName.MatchString(name) {
+			names.WriteString(", '" + name + "'")
+		}
+	}
+	return `repository IN (NULL` + names.String() + `)`
+}
+
+// grouping returns the table of the groups that the filter picks from, and the column that, beside repository and status, makes a group.
+func (f Filter) grouping() (table, column string) {
+	if f.ByKey != nil {
+		return `engine_key_groups`, `key_workbench`
+	}
+	return `engine_run_counts`, `project`
 }
 
 // filteredColumns are all that a filter looks at.
-const filteredColumns = `id, session, repository, project, status`
+const filteredColumns = `id, session, repository, project, key_workbench, status`
 
 // arguments are a query's, gathered as its text is written.
 type arguments []any
@@ -39,8 +69,19 @@ func bindAll[Text ~string](args *arguments, values []Text) string {
 
 var globToLike = strings.NewReplacer("*", "%", "_", "!_")
 
-// groups is the condition on repository, project and status. It fits both runs and their counts.
+// groups is the condition on the columns that make a group. It fits both runs and their groups.
 func (f Filter) groups(args *arguments) string {
+	where := f.origin(args)
+	if len(f.Statuses) > 0 {
+		where += ` AND status IN (` + bindAll(args, f.Statuses) + `)`
+	}
+	return where
+}
+
+func (f Filter) origin(args *arguments) string {
+	if f.ByKey != nil {
+		return inRepositories(f.ByKey.Repositories) + ` AND key_workbench IS NOT NULL AND ` + args.bind(f.ByKey.Workbench) + ` IN ('', key_workbench)`
+	}
 	covered := []string{`repository = ''`}
 	for _, glob := range f.Repositories {
 		covered = append(covered, `repository LIKE `+args.bind(globToLike.Replace(glob))+` ESCAPE '!'`)
@@ -48,9 +89,6 @@ func (f Filter) groups(args *arguments) string {
 	where := `(` + strings.Join(covered, ` OR `) + `)`
 	if f.Project != "" {
 		where += ` AND project = ` + args.bind(f.Project)
-	}
-	if len(f.Statuses) > 0 {
-		where += ` AND status IN (` + bindAll(args, f.Statuses) + `)`
 	}
 	return where
 }

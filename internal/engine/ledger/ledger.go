@@ -47,7 +47,11 @@ type Ledger struct {
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db *store.DB) (*Ledger, error) {
-	return &Ledger{db: db}, db.Migrate(ctx, "engine_ledger", migrations)
+	l := &Ledger{db: db}
+	if err := db.Migrate(ctx, "engine_ledger", migrations); err != nil {
+		return nil, err
+	}
+	return l, l.nameKeyRuns(ctx)
 }
 
 var (

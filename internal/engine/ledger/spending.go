@@ -46,7 +46,7 @@ func usageEntry(usage workbenches.Usage) workerapi.Entry {
 func charge(ctx context.Context, tx *sql.Tx, run Run, usage workbenches.Usage) error {
 	usd, _ := usage.Cost()
 	spent := amount{
-		day: dayOf(now()), byKey: run.Order.Caller != "", repository: strings.ToLower(run.Order.Workspace.Repository),
+		day: dayOf(now()), byKey: run.Order.Caller != "", repository: strings.ToLower(run.Order.Workspace.Repository), workbench: run.Order.Version.Reference(),
 		tokens: usage.InputTokens + usage.OutputTokens, micros: int64(math.Round(usd * microsPerUSD)), estimated: usage.CostEstimated,
 	}
 	summed, err := store.Column[bool](tx.QueryRowContext(ctx, `
@@ -54,7 +54,7 @@ func charge(ctx context.Context, tx *sql.Tx, run Run, usage workbenches.Usage) e
 		ON CONFLICT (day, run_id) DO UPDATE SET tokens = engine_spending.tokens + excluded.tokens, micros = engine_spending.micros + excluded.micros,
 			estimated = engine_spending.estimated OR excluded.estimated
 		RETURNING summed`,
-		spent.day, run.ID, spent.repository, run.Order.Caller, run.Order.Version.Reference(), spent.tokens, spent.micros, spent.estimated))
+		spent.day, run.ID, spent.repository, run.Order.Caller, spent.workbench, spent.tokens, spent.micros, spent.estimated))
 	if summed { // the call outlasted its run
 		return spent.addToTotal(ctx, tx)
 	}

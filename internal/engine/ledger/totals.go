@@ -5,9 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"wbbot/internal/store"
@@ -18,32 +16,32 @@ import (
 const (
 	withAmounts = `
 		WITH unsummed AS MATERIALIZED (SELECT ` + amountColumns + ` FROM engine_spending WHERE NOT summed),
-		amounts AS (SELECT day, by_key, repository, tokens, micros, estimated FROM engine_spending_totals UNION ALL SELECT * FROM unsummed) `
-	amountColumns = `day, caller <> '' AS by_key, repository, tokens, micros, estimated`
+		amounts AS (SELECT day, by_key, repository, workbench, tokens, micros, estimated FROM engine_spending_totals UNION ALL SELECT * FROM unsummed) `
+	amountColumns = `day, caller <> '' AS by_key, repository, workbench, tokens, micros, estimated`
 )
 
 // amount is some of a day's spending.
 type amount struct {
-	day            int64
-	byKey          bool
-	repository     string
-	tokens, micros int64
-	estimated      bool
+	day                   int64
+	byKey                 bool
+	repository, workbench string
+	tokens, micros        int64
+	estimated             bool
 }
 
 func (a amount) addToTotal(ctx context.Context, tx *sql.Tx) error {
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO engine_spending_totals AS total (day, by_key, repository, tokens, micros, estimated) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (by_key, day, repository) DO UPDATE
+		INSERT INTO engine_spending_totals AS total (day, by_key, repository, workbench, tokens, micros, estimated) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (by_key, day, repository, workbench) DO UPDATE
 		SET tokens = total.tokens + excluded.tokens, micros = total.micros + excluded.micros, estimated = total.estimated OR excluded.estimated`,
-		a.day, a.byKey, a.repository, a.tokens, a.micros, a.estimated)
+		a.day, a.byKey, a.repository, a.workbench, a.tokens, a.micros, a.estimated)
 	return err
 }
 
 // sumSpending moves what a run has spent into the totals.
 func sumSpending(ctx context.Context, tx *sql.Tx, runID string) error {
 	amounts, err := store.All(ctx, tx, func(row store.Row) (a amount, err error) {
-		err = row.Scan(&a.day, &a.byKey, &a.repository, &a.tokens, &a.micros, &a.estimated)
+		err = row.Scan(&a.day, &a.byKey, &a.repository, &a.workbench, &a.tokens, &a.micros, &a.estimated)
 		return a, err
 	}, `UPDATE engine_spending SET summed = TRUE WHERE run_id = $1 AND NOT summed RETURNING `+amountColumns, runID)
 	// Runs that end together lock their days in the same order, so they cannot deadlock.
@@ -81,20 +79,34 @@ type DaySpending struct {
 	Estimated bool  // some of it was charged without a known price
 }
 
-var plainName = regexp.MustCompile(`^[a-z0-9._/-]+$`)
-
 // KeyDays adds up by day, oldest first, what runs started with keys have spent in some repositories from the day (UTC) of since.
-func (l *Ledger) KeyDays(ctx context.Context, repositories []string, since time.Time) ([]DaySpending, error) {
-	// The names are spelled out, as there may be more than a statement can have arguments. GitHub allows only plain ones.
-	var names strings.Builder
-	for _, name := range repositories {
-		if name = strings.ToLower(name); plainName.MatchString(name) {
-			names.WriteString(", '" + name + "'")
-		}
-	}
+// An empty workbench is any.
+func (l *Ledger) KeyDays(ctx context.Context, repositories []string, workbench string, since time.Time) ([]DaySpending, error) {
 	return store.All(ctx, l.db, func(row store.Row) (d DaySpending, err error) {
 		err = row.Scan(store.Time(&d.Day), &d.Tokens, &d.Micros, &d.Estimated)
 		return d, err
 	}, withAmounts+`SELECT day, CAST(SUM(tokens) AS BIGINT), CAST(SUM(micros) AS BIGINT), COUNT(*) FILTER (WHERE estimated) > 0
-		FROM amounts WHERE by_key = TRUE AND day >= $1 AND repository IN (NULL`+names.String()+`) GROUP BY day ORDER BY day`, dayOf(since))
+		FROM amounts WHERE by_key = TRUE AND day >= $1 AND $2 IN ('', workbench) AND `+inRepositories(repositories)+` GROUP BY day ORDER BY day`, dayOf(since), workbench)
+}
+
+// WorkbenchTotal is how many runs of a Workbench were started with keys, and what they spent.
+type WorkbenchTotal struct {
+	Workbench string
+	Runs      int
+	Tokens    int64
+	Micros    int64
+	Estimated bool
+}
+
+// KeyTotals adds up the runs that [Ledger.KeyDays] does for each Workbench.
+func (l *Ledger) KeyTotals(ctx context.Context, repositories []string, since time.Time) ([]WorkbenchTotal, error) {
+	return store.All(ctx, l.db, func(row store.Row) (t WorkbenchTotal, err error) {
+		err = row.Scan(&t.Workbench, &t.Runs, &t.Tokens, &t.Micros, &t.Estimated)
+		return t, err
+	}, withAmounts+`, live AS MATERIALIZED (SELECT created_at, repository, key_workbench FROM engine_runs WHERE ended_at IS NULL)
+		SELECT workbench, CAST(SUM(runs) AS BIGINT), CAST(SUM(tokens) AS BIGINT), CAST(SUM(micros) AS BIGINT), COUNT(*) FILTER (WHERE estimated) > 0 FROM (
+			SELECT repository, workbench, 0 AS runs, tokens, micros, estimated FROM amounts WHERE by_key = TRUE AND day >= $1
+			UNION ALL SELECT repository, workbench, runs, 0, 0, FALSE FROM engine_key_counts WHERE day >= $1
+			UNION ALL SELECT repository, key_workbench, 1, 0, 0, FALSE FROM live WHERE key_workbench IS NOT NULL AND created_at >= $1
+		) parts WHERE `+inRepositories(repositories)+` GROUP BY workbench ORDER BY workbench`, dayOf(since))
 }

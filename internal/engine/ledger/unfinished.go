@@ -10,6 +10,11 @@ import (
 	"wbbot/internal/workerapi"
 )
 
+// UnfinishedIn returns the runs of some repositories that have not ended, oldest first.
+func (l *Ledger) UnfinishedIn(ctx context.Context, repositories []string) ([]Run, error) {
+	return store.All(ctx, l.db, scanRun, `WITH `+unfinishedRuns+selectRuns+`WHERE id IN (SELECT id FROM unfinished WHERE `+inRepositories(repositories)+`) ORDER BY id`)
+}
+
 // EndUnfinished ends every run that has not ended, whether it is queued, with a worker or being published.
 func (l *Ledger) EndUnfinished(ctx context.Context, ending workerapi.Ending) error {
 	ids, err := store.All(ctx, l.db, store.Column[string], `SELECT id FROM engine_runs WHERE ended_at IS NULL`)

@@ -66,3 +66,12 @@ func (q *Queue) whyNoWorker(e entry, workers []ledger.Worker) string {
 	}
 	return "no worker that can run it is online"
 }
+
+// Order returns the IDs of the runs that wait for a worker, in turn.
+func (q *Queue) Order(ctx context.Context) (ids []string, err error) {
+	v, err := q.look(ctx, time.Now())
+	for _, e := range v.entries {
+		ids = append(ids, e.RunID)
+	}
+	return ids, err
+}

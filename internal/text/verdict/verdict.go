@@ -29,6 +29,9 @@ type Verdict struct {
 // Markdown gives the verdict, then any tests that the patch changes, then the failure's output, folded.
 func (v Verdict) Markdown() string { return v.withTests(v.testsLine()) }
 
+// Brief is [Verdict.Markdown] without the failure's output.
+func (v Verdict) Brief() string { return strings.TrimSpace(v.headline() + "\n\n" + v.testsLine()) }
+
 func (v Verdict) withTests(lines ...string) string {
 	parts := append([]string{v.headline()}, lines...)
 	if v.Failure != nil && strings.TrimSpace(v.Failure.Output) != "" {

@@ -1,0 +1,67 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"wbbot/internal/store"
+)
+
+// countKeyRun adds a run that has ended to its group and its day's count, if it was started with a key.
+func countKeyRun(ctx context.Context, tx *sql.Tx, run Run) error {
+	if run.Order.Caller == "" || !run.Status.Terminal() {
+		return nil
+	}
+	repository, workbench := strings.ToLower(run.Order.Workspace.Repository), run.Order.Version.Reference()
+	_, err := tx.ExecContext(ctx, `INSERT INTO engine_key_groups (repository, key_workbench, status) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		repository, workbench, run.Status)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO engine_key_counts AS counts (day, repository, workbench, runs) VALUES ($1, $2, $3, 1)
+		ON CONFLICT (day, repository, workbench) DO UPDATE SET runs = counts.runs + 1`, dayOf(run.CreatedAt), repository, workbench)
+	return err
+}
+
+// nameKeyRuns fills in key_workbench for the runs of an earlier release, and counts them.
+func (l *Ledger) nameKeyRuns(ctx context.Context) error {
+	for {
+		runs, err := store.All(ctx, l.db, scanRun, selectRuns+`WHERE key_workbench = '' ORDER BY id LIMIT 500`)
+		if err == nil && len(runs) > 0 {
+			err = l.db.Tx(ctx, func(tx *sql.Tx) error { return nameKeyRuns(ctx, tx, runs) })
+		}
+		if err != nil {
+			return fmt.Errorf("index the runs that were started with keys: %w", err)
+		} else if len(runs) == 0 {
+			return nil
+		}
+	}
+}
+
+func nameKeyRuns(ctx context.Context, tx *sql.Tx, runs []Run) error {
+	for _, run := range runs {
+		workbench := sql.NullString{String: run.Order.Version.Reference(), Valid: run.Order.Caller != ""}
+		first, err := store.Changed(ctx, tx, `UPDATE engine_runs SET key_workbench = $2 WHERE id = $1 AND key_workbench = ''`, run.ID, workbench)
+		if first { // or another server, which is starting too, has counted it
+			err = countKeyRun(ctx, tx, run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// KeyUse is a Workbench that keys have run in a repository.
+type KeyUse struct{ Repository, Workbench string }
+
+// KeyUses lists them all. A repository's name is in lower case.
+func (l *Ledger) KeyUses(ctx context.Context) ([]KeyUse, error) {
+	return store.All(ctx, l.db, func(row store.Row) (u KeyUse, err error) {
+		err = row.Scan(&u.Repository, &u.Workbench)
+		return u, err
+	}, `WITH `+unfinishedRuns+` SELECT repository, key_workbench FROM engine_key_groups
+		UNION SELECT repository, key_workbench FROM unfinished WHERE key_workbench IS NOT NULL`)
+}
