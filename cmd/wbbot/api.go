@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -13,9 +14,9 @@ import (
 
 // apiCommands are the clients of the API, and its keys.
 func apiCommands() []*cobra.Command {
-	clients := []*cobra.Command{mcpCommand(), pushCommand(), runsCommand(), logsCommand(), cancelCommand()}
+	clients := []*cobra.Command{mcpCommand(), runCommand(), pushCommand(), runsCommand(), logsCommand(), cancelCommand()}
 	for _, cmd := range clients {
-		cmd.Long = cmd.Short + `.
+		cmd.Long = cmp.Or(cmd.Long, cmd.Short+".") + `
 
 It calls the API at WBBOT_URL with WBBOT_KEY. Without WBBOT_URL it calls the hosted
 platform if WORKBENCHES_KEY is set, and otherwise the server at WBBOT_ADDR.`

@@ -9,10 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 
 	"wbbot/internal/workbenches"
 )
@@ -39,7 +35,7 @@ func (c Console) Logs(ctx context.Context, name string, follow bool) error {
 	} else if err != nil {
 		return err
 	}
-	terminal := transform.NewWriter(c.Out, runes.Map(harmless))
+	terminal := Terminal(c.Out)
 	out := &countingWriter{to: terminal}
 	if follow {
 		err = c.followTranscript(ctx, out, run.ID)
@@ -87,20 +83,6 @@ func (c Console) followTranscript(ctx context.Context, out *countingWriter, id s
 		case <-ctx.Done():
 			return nil // Ctrl-C is how one stops following
 		}
-	}
-}
-
-// harmless replaces a character that would command a terminal, or reorder the text around it, with a visible one.
-func harmless(r rune) rune {
-	switch {
-	case r == '\n' || r == '\t':
-		return r
-	case r < ' ':
-		return '␀' + r // Unicode's pictures of the control characters are in the same order
-	case unicode.In(r, unicode.Cc, unicode.Bidi_Control):
-		return unicode.ReplacementChar
-	default:
-		return r
 	}
 }
 

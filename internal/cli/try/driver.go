@@ -1,11 +1,9 @@
 package try
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +11,7 @@ import (
 	"wbbot/internal/bot"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/thread"
+	"wbbot/internal/cli/console"
 	"wbbot/internal/localhub"
 	"wbbot/internal/workbenches"
 )
@@ -39,7 +38,7 @@ func (d *driver) drive(ctx context.Context) error {
 	if d.Web {
 		d.screen.note("The run's pages are at " + d.bot.Settings.PublicURL + ". Signing in needs no password.")
 	}
-	d.startedAt, d.lines = d.repo.Tip(headBranch), readLines(ctx, d.Stdin)
+	d.startedAt, d.lines = d.repo.Tip(headBranch), console.Lines(ctx, d.Stdin)
 	for comment := d.firstComment(); ; {
 		d.thread.Comment(you, comment)
 		runs, err := d.awaitTurn(ctx)
@@ -63,27 +62,6 @@ func (d *driver) firstComment() string {
 	default:
 		return DefaultComment
 	}
-}
-
-func readLines(ctx context.Context, stdin io.Reader) <-chan string {
-	lines := make(chan string)
-	go func() {
-		defer close(lines)
-		for reader := bufio.NewReader(stdin); ; {
-			line, err := reader.ReadString('\n')
-			if line != "" {
-				select {
-				case lines <- strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")):
-				case <-ctx.Done():
-					return
-				}
-			}
-			if err != nil {
-				return
-			}
-		}
-	}()
-	return lines
 }
 
 // awaitTurn shows the thread as it grows, until the bot waits for a person. Someone at a terminal may speak at any time.
