@@ -1,4 +1,5 @@
 # A .github/wbbot.yml that uses every key. All of them are optional.
+inherit: true
 who: write
 workbenches: [acme/*, example-org/*]
 deliver: branch

@@ -2,17 +2,12 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
-	"wbbot/config/cronline"
 	"wbbot/internal/text/yamlfile"
 	"wbbot/internal/workbenches"
 )
-
-const maxSchedules = 100
 
 // ErrTooLarge refuses a config of more than [MaxRepoBytes].
 var ErrTooLarge = errors.New("the file is larger than 256 kB")
@@ -24,28 +19,32 @@ var CommandWords = []string{
 	"apply", "changes", "retry", "status", "schedules", "help",
 }
 
-var (
-	shortName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,49}$`)
-	login     = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,38}(?:/[\w.-]{1,100})?$`)
-)
+var shortName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,49}$`)
 
 // fields maps each known key to what reads its value.
 type fields = map[string]func(yamlfile.Value)
 
-// ParseRepo reads a config file. The error lists each mistake on a line of its own.
+// ParseRepo reads a repository's file by itself. The error lists each mistake on a line of its own.
 func ParseRepo(content []byte) (Repo, error) {
-	if len(content) > MaxRepoBytes {
-		return Repo{}, ErrTooLarge
+	merged, err := Files{Own: File{Name: Paths[0], Content: content}}.Parse()
+	if err != nil {
+		return Repo{}, err.Err
 	}
-	repo := DefaultRepo()
-	if err := yamlfile.Read(content, repo.read); err != nil {
-		return Repo{}, err
-	}
-	return repo, nil
+	return merged.Repo, nil
 }
 
-func (r *Repo) read(file yamlfile.Value) {
+// reader reads a repository's file, an organization's, or one merged over the other.
+type reader struct {
+	Repo
+	orgFile string
+}
+
+func (r *reader) read(file yamlfile.Value) {
 	file.Fields(fields{
+		"inherit": func(v yamlfile.Value) {
+			flag(&r.Inherit)(v)
+			v.Require(v.File() != r.orgFile, "is for a repository's own file, to ignore this one")
+		},
 		"who":             oneOf(&r.Who, roles),
 		"workbenches":     listOf(&r.Workbenches, workbenchGlob),
 		"deliver":         oneOf(&r.Deliver, Deliveries),
@@ -57,13 +56,11 @@ func (r *Repo) read(file yamlfile.Value) {
 		"limits":          r.Limits.read,
 		"environment":     r.Environment.read,
 		"verify":          r.readVerify,
-		"aliases":         func(v yamlfile.Value) { v.Pairs(r.readAlias) },
-		"permissions": func(v yamlfile.Value) {
-			v.Fields(fields{"allow": listOf(&r.Permissions.Allow, readRule), "deny": listOf(&r.Permissions.Deny, readRule)})
-		},
-		"mentions":  flag(&r.Mentions),
-		"own_pulls": r.OwnPulls.read,
-		"review":    func(v yamlfile.Value) { v.Fields(fields{"skip_paths": listOf(&r.SkipPaths, pathGlob)}) },
+		"aliases":         func(v yamlfile.Value) { v.Names(r.readAlias) },
+		"permissions":     r.Permissions.read,
+		"mentions":        flag(&r.Mentions),
+		"own_pulls":       r.OwnPulls.read,
+		"review":          func(v yamlfile.Value) { v.Fields(fields{"skip_paths": listOf(&r.SkipPaths, pathGlob)}) },
 		"triggers": func(v yamlfile.Value) {
 			listOf(&r.Triggers, readTrigger)(v)
 			requireAtMost(v, len(r.Triggers), maxTriggers)
@@ -82,7 +79,6 @@ func (l *Limits) read(v yamlfile.Value) {
 }
 
 func (r *Repo) readAlias(name string, v yamlfile.Value) {
-	name = strings.ToLower(name)
 	v.Require(shortName.MatchString(name) && IsWorkbench(name), "needs a name of up to 50 letters, digits and dashes")
 	v.Require(!slices.Contains(CommandWords, name), "has the name of a command")
 	var alias Alias
@@ -97,48 +93,16 @@ func (r *Repo) readAlias(name string, v yamlfile.Value) {
 	r.Aliases[name] = alias
 }
 
+func (p *Permissions) read(v yamlfile.Value) {
+	v.Fields(fields{
+		"allow": listOf(&p.Allow, readRule),
+		"deny":  func(v yamlfile.Value) { v.EachOfBoth(func(v yamlfile.Value) { p.Deny = append(p.Deny, readRule(v)) }) },
+	})
+}
+
 func readRule(v yamlfile.Value) Rule {
 	var rule Rule
 	v.Fields(fields{"action": text(&rule.Action), "resource": text(&rule.Resource)})
 	v.Require(rule.Action != "" && rule.Resource != "", `needs an action and a resource; "*" stands for any`)
 	return rule
-}
-
-func (r *Repo) readSchedule(v yamlfile.Value) {
-	if len(r.Schedules) == maxSchedules {
-		v.Fail(fmt.Sprintf("is past the limit of %d schedules", maxSchedules))
-		return
-	}
-	var s Schedule
-	var cron yamlfile.Value
-	v.Fields(fields{
-		"name": func(v yamlfile.Value) {
-			s.Name = strings.ToLower(strings.TrimSpace(v.Text()))
-			v.Require(shortName.MatchString(s.Name), "must be up to 50 letters, digits, dashes and underscores")
-			v.Require(!slices.ContainsFunc(r.Schedules, func(other Schedule) bool { return other.Name == s.Name }), "is used twice")
-		},
-		"cron": func(v yamlfile.Value) { text(&s.Cron)(v); cron = v },
-		"timezone": func(v yamlfile.Value) {
-			if _, err := cronline.Zone(strings.TrimSpace(v.Text())); err != nil {
-				v.Fail(err.Error())
-			} else {
-				text(&s.Timezone)(v)
-			}
-		},
-		"run":  workbench(&s.Run),
-		"task": text(&s.Task),
-		"notify": listOf(&s.Notify, func(v yamlfile.Value) string {
-			name := strings.TrimPrefix(strings.TrimSpace(v.Text()), "@")
-			v.Require(login.MatchString(name), "must be a GitHub login, or a team as org/team")
-			return name
-		}),
-	})
-	v.Require(s.Name != "", "needs a name")
-	v.Require(s.Run != "", "needs run: a Workbench or an alias")
-	if s.Cron == "" {
-		v.Fail("needs a cron expression")
-	} else if _, err := s.Line(); err != nil {
-		cron.Fail(err.Error())
-	}
-	r.Schedules = append(r.Schedules, s)
 }

@@ -1,7 +1,7 @@
 // Package config holds what people configure: the server's [Settings], from
-// the environment, and a repository's [Repo], from .github/wbbot.yml.
+// the environment, and a repository's [Repo], from .github/wbbot.yml and its organization's defaults.
 //
-// Whatever it returns is valid in full. An error names the variable, or the
+// Whatever it returns without an error is valid in full. An error names the variable, or the
 // line and key, and the cause.
 package config
 
@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"wbbot/config/cronline"
 	"wbbot/internal/workbenches"
 	"wbbot/internal/workbenches/manifest"
 )
@@ -27,6 +26,7 @@ const (
 
 // Repo is a repository's config, with the defaults filled in.
 type Repo struct {
+	Inherit        bool // its organization's config gives it defaults
 	Who            Role
 	Workbenches    []string // globs; nil allows the repository's own, the organization's and the bundled ones
 	Deliver        Deliver  // empty leaves it to the kind of thread
@@ -50,6 +50,7 @@ type Repo struct {
 // DefaultRepo is the config of a repository that has no file.
 func DefaultRepo() Repo {
 	return Repo{
+		Inherit:        true,
 		Who:            Write,
 		ProtectedPaths: []string{".github/**", manifest.Folder + "/**", "**/CODEOWNERS"},
 		ParkAfter:      15 * time.Minute,
@@ -122,25 +123,6 @@ type Permissions struct {
 type Rule struct {
 	Action   string `json:"action"`
 	Resource string `json:"resource"`
-}
-
-// Schedule starts a run at planned times.
-type Schedule struct {
-	Name     string   `json:"name"`
-	Cron     string   `json:"cron"`
-	Timezone string   `json:"timezone,omitempty"`
-	Run      string   `json:"run"`
-	Task     string   `json:"task,omitempty"`
-	Notify   []string `json:"notify,omitempty"`
-}
-
-// Line returns the schedule's firing times.
-func (s Schedule) Line() (cronline.Line, error) {
-	zone, err := cronline.Zone(s.Timezone)
-	if err != nil {
-		return cronline.Line{}, err
-	}
-	return cronline.Parse(s.Cron, zone)
 }
 
 var workbenchReference = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9-]*/)?[a-z0-9][a-z0-9-]*(?:@[0-9A-Za-z.+-]+)?$`)

@@ -11,14 +11,17 @@ import (
 
 func checkCommand() *cobra.Command {
 	var asJSON bool
+	var o report.ConfigOptions
 	from := moment{time.Now()}
 	cmd := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Validate a repository's config, and list each schedule's next five firings",
-		Long:  "Validates FILE, by default .github/wbbot.yml, and lists each schedule's next five firings.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Validates FILE, by default .github/wbbot.yml, and lists each schedule's next five firings.\n\n" +
+			"FILE may also be an organization's wbbot-org.yml. With --org, it is merged over that file.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			checked, err := report.CheckConfig(append(args, "")[0], from.Time)
+			o.File, o.From = append(args, "")[0], from.Time
+			checked, err := report.CheckConfig(o)
 			if err != nil {
 				return err
 			}
@@ -29,6 +32,9 @@ func checkCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&o.Show, "show", false, "list each value, and where it comes from")
+	cmd.Flags().StringVar(&o.Org, "org", "", "merge the config over the organization's `FILE`, and show the result")
+	cmd.Flags().StringVar(&o.Repo, "repo", "", "the repository's `NAME`, for that file's schedules (default: its folder's)")
 	cmd.Flags().Var(&from, "from", "list the firings after this time (default: now)")
 	return cmd
 }

@@ -56,7 +56,7 @@ func openPlatform(ctx context.Context, s config.Settings, shared services) (p pl
 	if err != nil {
 		return p, err
 	}
-	configs, err := repoconfig.Open(ctx, shared.db)
+	configs, err := repoconfig.Open(ctx, shared.db, shared.github, time.Now)
 	if err != nil {
 		return p, err
 	}

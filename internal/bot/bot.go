@@ -68,8 +68,8 @@ func New(ctx context.Context, o Options) (*Bot, error) {
 		return nil, err
 	}
 	b.Budget.Keys, b.metrics = o.KeySpending, newMetrics(b)
-	b.Schedules = &schedule.Scheduler{DB: o.DB, Loop: b.Steps, GitHub: o.GitHub, Configs: b.configs, Threads: b.Threads, Now: o.Now}
-	b.installs = &installs.Tracker{Loop: b.Steps, GitHub: o.GitHub, Threads: b.Threads, Schedules: b.Schedules, Now: o.Now}
+	b.Schedules = &schedule.Scheduler{DB: o.DB, Loop: b.Steps, GitHub: o.GitHub, Configs: b.configs, Threads: b.Threads, Writes: b.queue, Now: o.Now}
+	b.installs = &installs.Tracker{Loop: b.Steps, GitHub: o.GitHub, Threads: b.Threads, Configs: b.configs, Schedules: b.Schedules, Now: o.Now}
 	b.intake = &webhooks.Intake{App: o.GitHub, Store: b.store, Count: b.metrics.countDelivery, Log: o.Log, Now: o.Now}
 	b.runs = &runs.Service{
 		Loop: b.Steps, Threads: b.Threads, GitHub: o.GitHub, Queue: b.queue, Configs: b.configs,
@@ -92,7 +92,7 @@ func (b *Bot) open(ctx context.Context) error {
 	var errs [4]error
 	b.Threads, errs[0] = threaddb.Open(ctx, b.DB, b.Steps)
 	b.Budget, errs[1] = budget.Open(ctx, b.DB)
-	b.configs, errs[2] = repoconfig.Open(ctx, b.DB)
+	b.configs, errs[2] = repoconfig.Open(ctx, b.DB, b.GitHub, b.Now)
 	b.queue, errs[3] = ghqueue.Open(ctx, b.DB, b.Steps, b.GitHub, b.Log, b.Now)
 	return errors.Join(errs[:]...)
 }
@@ -135,7 +135,7 @@ func (b *Bot) store(ctx context.Context, event webhooks.Event) (fresh bool, err 
 	}
 	return true, b.DB.UrgentTx(ctx, func(tx *sql.Tx) error {
 		if event.Reconfigured != nil {
-			return errors.Join(b.Threads.SaveRepo(ctx, tx, *event.Reconfigured), b.Schedules.Reread(ctx, tx, event.Reconfigured.ID))
+			return b.installs.Reconfigured(ctx, tx, *event.Reconfigured)
 		}
 		return errors.Join(b.Schedules.Invalidate(ctx, tx, event.Granted), b.installs.Changed(ctx, tx, event.Reinstalled))
 	})

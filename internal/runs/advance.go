@@ -59,7 +59,7 @@ func (t *step) advance(ctx context.Context, run *thread.Run) error {
 func (t *step) admit(ctx context.Context, run *thread.Run) error {
 	claim := budget.Claim{
 		RunID: run.ID, Repo: t.thread.Repo, Login: run.Origin.Actor, Workbench: run.Version.Name, At: t.Now(),
-		Unasked: run.Unasked(), Outsider: run.Occasion.Outsider,
+		Unasked: run.Unasked(), Outsider: run.Occasion.Outsider, Patient: run.IsOfOrgSchedule(),
 		RepoDay: budget.FromUSD(run.Rules.DayUSD), ServerDay: budget.FromUSD(t.Ceilings.DayUSD),
 	}
 	if !run.Version.Free {

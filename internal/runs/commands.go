@@ -51,7 +51,7 @@ func (t *step) dispatchCommand(ctx context.Context, c call, cmd command.Command)
 	case command.Status:
 		t.reply(c.Origin, t.page().Overview(t.runs))
 	case command.Help:
-		t.reply(c.Origin, render.Help(c.config.Repo, t.available(ctx, c.config.Repo)))
+		t.reply(c.Origin, render.Help(c.config.Merged, c.config.Problem, t.available(ctx, c.config.Repo)))
 	}
 	return nil
 }

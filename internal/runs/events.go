@@ -63,10 +63,12 @@ func (t *step) handleNewHead(ctx context.Context, c call, pull *ghapp.Pull, chan
 			t.thread.PersonPushedAfter = t.thread.LastRun
 		}
 	}
-	if !slices.ContainsFunc(changed, func(path string) bool { return slices.Contains(config.Paths, path) }) {
+	if !slices.ContainsFunc(changed, func(path string) bool {
+		return slices.Contains(config.Paths, path) || config.IsPath(path) && repoconfig.IsOrgRepo(t.repo.Repo)
+	}) {
 		return true, nil
 	}
-	proposed, err := repoconfig.At(ctx, t.repo, pull.HeadSHA)
+	problem, err := t.Configs.ProblemAt(ctx, t.repo, pull.HeadSHA)
 	if err != nil {
 		return false, err
 	}
@@ -74,7 +76,7 @@ func (t *step) handleNewHead(ctx context.Context, c call, pull *ghapp.Pull, chan
 	if pull.Fork {
 		priority = ghqueue.Courtesy
 	}
-	t.writes = append(t.writes, ghqueue.Write{Key: key, Priority: priority, Check: new(render.ConfigCheck(key, pull.HeadSHA, proposed.Path, proposed.Problem))})
+	t.writes = append(t.writes, ghqueue.Write{Key: key, Priority: priority, Check: new(render.ConfigCheck(key, pull.HeadSHA, problem))})
 	return true, nil
 }
 

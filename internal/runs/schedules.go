@@ -19,7 +19,7 @@ var errStaleSchedules = errors.New("the schedules have not caught up with the co
 // schedules answers /wb schedules, or fires the one that it names.
 func (t *step) schedules(ctx context.Context, c call, name string) error {
 	if c.config.Problem != nil {
-		return refusal(render.BadConfig(c.config.Path, c.config.Problem))
+		return refusal(render.BadConfig(c.config.Problem))
 	}
 	all, err := t.Schedules.List(ctx, t.repo.ID)
 	if err != nil {
@@ -62,20 +62,24 @@ func (t *step) handleFiring(ctx context.Context, inv thread.Invocation) (err err
 	if current := configured(c, firing.Schedule.Name); current != nil {
 		firing.Schedule = *current
 	} else if c.config.Problem == nil { // a push that we did not hear of
-		t.recordFiring(firing, thread.FiringSkipped, "removed from the config")
+		t.skipFiring(firing, "removed from the config")
 		t.rereadSchedules()
 		return nil
 	}
 	if busy := t.runs.Where(func(r *thread.Run) bool { return r.Firing != nil && r.Unfinished() }).Newest(); busy != nil {
-		t.recordFiring(firing, thread.FiringSkipped, "the previous run was unfinished")
+		t.skipFiring(firing, "the previous run was unfinished")
 		if inv.Actor != "" {
 			return refusal(render.StillGoing(busy))
 		}
 		return nil
 	}
 	err = t.start(ctx, c, thread.Spec{Workbench: firing.Schedule.Run, Task: firing.Schedule.Task, Firing: &firing})
-	if _, refused := reasonFor(err); refused {
-		t.recordFiring(firing, thread.FiringFailed, "it could not start")
+	if reason, refused := reasonFor(err); refused {
+		record := firing.Record(t.repo.ID, thread.FiringFailed, "it could not start")
+		record.Cause = reason
+		t.recordFiring(firing, record)
+	} else if err == nil {
+		t.recordRun(t.runs.Newest(), thread.FiringStarted)
 	}
 	return err
 }
@@ -98,12 +102,22 @@ func (t *step) recordResult(run *thread.Run) {
 	if result == thread.FiringStopped && !run.Withdrawn() && run.Stop.Reason != thread.Parked {
 		result = thread.FiringFailed
 	}
-	t.recordFiring(*run.Firing, result, fmt.Sprintf("r%d", run.Tag))
+	t.recordRun(run, result)
 }
 
-func (t *step) recordFiring(firing thread.Firing, result thread.FiringResult, note string) {
+func (t *step) recordRun(run *thread.Run, result thread.FiringResult) {
+	record := run.Firing.Record(t.repo.ID, result, fmt.Sprintf("r%d", run.Tag))
+	record.RunID, record.Cause, record.Pull, record.USD = run.ID, t.page().Summary(run).Situation, run.Pull, run.Charge()
+	t.recordFiring(*run.Firing, record)
+}
+
+func (t *step) skipFiring(firing thread.Firing, note string) {
+	t.recordFiring(firing, firing.Record(t.repo.ID, thread.FiringSkipped, note))
+}
+
+func (t *step) recordFiring(firing thread.Firing, record thread.FiringRecord) {
 	t.onCommit(func(ctx context.Context, tx *sql.Tx) error {
-		paused, err := t.Schedules.Record(ctx, tx, t.repo.ID, firing, result, note)
+		paused, err := t.Schedules.Record(ctx, tx, record)
 		if paused {
 			t.comment(fmt.Sprintf("paused/%s/%d", t.thread.Ref(), firing.Planned.UnixMilli()), ghqueue.Urgent, ghref.Place{}, render.Paused(firing))
 		}

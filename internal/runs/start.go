@@ -17,7 +17,7 @@ func (t *step) start(ctx context.Context, c call, spec thread.Spec) error {
 		return refusal(render.CancelledEarly(early.Actor))
 	}
 	if c.config.Problem != nil {
-		return refusal(render.BadConfig(c.config.Path, c.config.Problem))
+		return refusal(render.BadConfig(c.config.Problem))
 	}
 	alias := cmp.Or(c.config.Aliases[spec.Workbench], config.Alias{Workbench: spec.Workbench})
 	version, err := t.resolve(ctx, c.config.Repo, alias.Workbench)
@@ -68,7 +68,7 @@ func (t *step) mayStart(ctx context.Context, c call, spec thread.Spec, workbench
 	recent := t.runs.Where(func(r *thread.Run) bool { return r.Unasked() == spec.Unasked() && t.Now().Sub(r.CreatedAt) < time.Hour })
 	switch limit := c.config.Limits.ThreadRunsPerHour; {
 	case c.config.Problem != nil:
-		return refusal(render.BadConfig(c.config.Path, c.config.Problem))
+		return refusal(render.BadConfig(c.config.Problem))
 	case !policy.MayRun(c.config.Repo, org, workbench):
 		return refusal(render.NotAllowed(workbench))
 	case len(recent) >= limit && c.Cause != thread.ByFiring: // cron has a bound of its own

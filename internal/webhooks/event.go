@@ -51,7 +51,7 @@ var kinds = map[string]kind{
 	"status":                      {nil, nil, (*payload).status},
 	"check_suite":                 {[]string{"rerequested"}, nil, (*payload).rerun},
 	"push":                        {nil, nil, (*payload).push},
-	"repository":                  {[]string{"renamed", "transferred", "edited", "archived", "unarchived", "deleted"}, nil, (*payload).repository},
+	"repository":                  {[]string{"renamed", "transferred", "edited", "archived", "unarchived", "deleted", "publicized", "privatized"}, nil, (*payload).repository},
 	"installation":                {nil, nil, (*payload).installation},
 	"installation_target":         {[]string{"renamed"}, nil, (*payload).installation},
 	"installation_repositories":   {nil, nil, (*payload).installation},

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -41,7 +40,7 @@ func (c *commits) UnmarshalJSON(text []byte) error {
 
 func namesConfig(paths gjson.Result) (found bool) {
 	paths.ForEach(func(_, path gjson.Result) bool {
-		found = slices.Contains(config.Paths, path.Str)
+		found = config.IsPath(path.Str)
 		return !found
 	})
 	return found

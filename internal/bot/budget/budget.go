@@ -67,6 +67,8 @@ type Claim struct {
 	Amount Micros
 	// An Elastic claim is lowered to what is left of the day's budget, down to a tenth of Amount.
 	Elastic bool
+	// A Patient claim is never refused: it waits for a day with room. It also waits while half of the server's day is taken.
+	Patient bool
 
 	RepoDay, ServerDay Micros
 }
@@ -75,7 +77,8 @@ type Claim struct {
 type Decision struct {
 	Admitted bool
 	Lowered  Micros // what an elastic claim got, if that is less than it asked for
-	// Wait is set when only other runs' reservations are in the way. Those are released when the runs end.
+	// Wait is set when only other runs' reservations are in the way, which are released when the runs end, or when
+	// the claim is patient.
 	Wait bool
 	// The limit that is in the way, and how much of it is not yet spent.
 	Scope       Scope
@@ -101,6 +104,7 @@ func (b *Budget) Reserve(ctx context.Context, tx *sql.Tx, c Claim) (Decision, er
 			break
 		}
 		if err != nil || decision.Wait || !c.Elastic || decision.Left < least {
+			decision.Wait = decision.Wait || c.Patient
 			return decision, err
 		}
 	}
@@ -157,7 +161,7 @@ func (b *Budget) decide(ctx context.Context, tx *sql.Tx, c Claim) (Decision, err
 		if err != nil || c.Amount > limit.Left {
 			return limit, err
 		}
-		if committed+c.Amount > limit.Limit {
+		if committed+c.Amount > limit.Limit || c.Patient && limit.Scope == Server && committed >= limit.Limit/2 {
 			decision, decision.Wait = limit, true
 		}
 	}

@@ -88,7 +88,7 @@ var Forms = []Form{
 	{Verb: Forget, Usage: "/wb forget N", Does: "Removes a note."},
 	{Verb: Status, Usage: "/wb status", Does: "Lists this thread's runs, open requests and cost."},
 	{Verb: Schedules, Usage: "/wb schedules [run NAME]", Does: "Lists the schedules, or fires one now and resumes it if it is paused."},
-	{Verb: Help, Usage: "/wb help", Does: "Lists the commands, aliases and Workbenches."},
+	{Verb: Help, Usage: "/wb help", Does: "Lists the commands, aliases and Workbenches, and shows the config."},
 }
 
 // FormOf returns the form of a verb, if word is one.

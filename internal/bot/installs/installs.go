@@ -20,6 +20,7 @@ import (
 	"wbbot/internal/bot/threaddb"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
+	"wbbot/internal/github/repoconfig"
 	"wbbot/internal/store/steps"
 )
 
@@ -34,6 +35,7 @@ type Tracker struct {
 	Loop      *steps.Loop
 	GitHub    *ghapp.App
 	Threads   *threaddb.DB
+	Configs   *repoconfig.Store
 	Schedules *schedule.Scheduler
 	Now       func() time.Time
 }
@@ -49,6 +51,15 @@ func (t *Tracker) Start(ctx context.Context) error {
 // Changed has an installation looked at again once tx commits.
 func (t *Tracker) Changed(ctx context.Context, tx *sql.Tx, installationID int64) error {
 	return t.Loop.Wake(ctx, tx, installationStep, strconv.FormatInt(installationID, 10))
+}
+
+// Reconfigured has a repository's config read again once tx commits, and its organization's if it holds that.
+func (t *Tracker) Reconfigured(ctx context.Context, tx *sql.Tx, repo ghref.Repo) error {
+	err := errors.Join(t.Threads.SaveRepo(ctx, tx, repo), t.Schedules.Reread(ctx, tx, repo.ID))
+	if err != nil || !repoconfig.IsOrgRepo(repo) {
+		return err
+	}
+	return errors.Join(t.Configs.OrgChanged(ctx, tx, repo), t.Schedules.RereadOrg(ctx, tx, repo.InstallationID))
 }
 
 func (t *Tracker) step(ctx context.Context, lease *steps.Lease) (time.Time, error) {
@@ -120,12 +131,23 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 		}
 	}
 	slices.SortFunc(installed, func(a, b ghapp.Installed) int { return cmp.Compare(a.ID, b.ID) }) // one order of locks, so no deadlock
+	var hasOrHadOrg bool
+	err = lease.Tx(ctx, func(tx *sql.Tx) (err error) {
+		if hasOrHadOrg, err = t.Configs.SaveInstallation(ctx, tx, id, installed); hasOrHadOrg && err == nil {
+			err = t.Schedules.RereadOrg(ctx, tx, id) // now, since a later try would not know that it had one
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	present := map[int64]bool{}
 	for batch := range slices.Chunk(installed, 100) {
 		err := lease.Tx(ctx, func(tx *sql.Tx) (err error) {
 			for _, repo := range batch {
 				present[repo.ID] = true
-				err = errors.Join(err, t.Threads.SaveRepo(ctx, tx, repo.Repo), t.Schedules.RereadIfPushed(ctx, tx, repo.ID, repo.PushedAt))
+				err = errors.Join(err, t.Threads.SaveRepo(ctx, tx, repo.Repo), t.Configs.SaveVisibility(ctx, tx, repo),
+					t.Schedules.RereadIfPushed(ctx, tx, repo.ID, repo.PushedAt))
 			}
 			return err
 		})
@@ -140,7 +162,11 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 			}
 		}
 	}
-	return nil
+	if !hasOrHadOrg {
+		return nil
+	}
+	// Again, as a repository's new name or visibility may change what it inherits.
+	return lease.Tx(ctx, func(tx *sql.Tx) error { return t.Schedules.RereadOrg(ctx, tx, id) })
 }
 
 // removeRepo ends a repository's schedules and runs. Its history stays, in case it comes back.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"wbbot/config"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghapp"
@@ -69,14 +70,14 @@ func SkippedCheck(key, workbench, commit, reason string) ghapp.Check {
 }
 
 // ConfigCheck tells whether the config in a pull request is valid.
-func ConfigCheck(key, commit, path string, problem error) ghapp.Check {
+func ConfigCheck(key, commit string, problem *config.Problem) ghapp.Check {
 	check := ghapp.Check{
 		Name: checkName("config"), Commit: commit, ExternalID: key, Status: "completed",
 		Conclusion: "success", Title: "The config is valid", Summary: "It takes effect once it is on the default branch.",
 	}
 	if problem != nil {
 		check.Conclusion, check.Title = "failure", "The config is not valid"
-		check.Summary = blocks(markdown.Code(path)+" would stop all new runs:", fence(problem.Error(), "text", 10_000))
+		check.Summary = blocks(markdown.Code(problem.File)+" would stop all new runs:", fence(problem.Err.Error(), "text", 10_000))
 	}
 	return check
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"wbbot/config"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/review"
@@ -43,7 +44,7 @@ func everything(text string, copies int) []string {
 	bodies := []string{
 		page.Status(run), page.Check(run).Summary, page.Applied(run, delivery, text), page.Diff(run, text, nil), proposal,
 		findings.Body, findings.FallbackBody, strings.Split(findings.Remarks[0].Body, "\n\n<!-- wbbot:")[0],
-		render.Mistake(&command.Mistake{Problem: "%s is odd.", Typed: text}), render.BadConfig(text, errors.New(text)),
+		render.Mistake(&command.Mistake{Problem: "%s is odd.", Typed: text}), render.BadConfig(&config.Problem{File: text, Err: errors.New(text)}),
 		render.PlatformRefusal(&workbenches.APIError{Message: text}), render.ForkMoved(run.Spec, "abc"), render.ModelNotTaken(text, text),
 	}
 	answer, note := *run, thread.Note{Author: "writer", Text: text, Path: text, Rule: text}

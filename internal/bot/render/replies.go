@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"wbbot/config"
 	"wbbot/internal/bot/budget"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/thread"
@@ -40,8 +41,8 @@ func GitHubRefusal(reason string) string {
 }
 
 // BadConfig refuses a run while the config is invalid.
-func BadConfig(path string, problem error) string {
-	return blocks("No run can start until "+markdown.Code(path)+" is mended on the default branch:", fence(problem.Error(), "text", 10_000))
+func BadConfig(problem *config.Problem) string {
+	return blocks("No run can start until "+markdown.Code(problem.File)+" is mended on the default branch:", fence(problem.Err.Error(), "text", 10_000))
 }
 
 // TooManyRuns refuses a run past the thread's hourly limit.

@@ -75,6 +75,8 @@ func Elapsed(run *thread.Run) string {
 // why says what holds a run up, or what ended it early.
 func why(run *thread.Run) string {
 	switch {
+	case run.Waiting && !run.Ended() && run.IsOfOrgSchedule():
+		return "It starts when the day's budget has room, at the latest after midnight UTC. An organization's schedules leave half of the server's budget to people."
 	case run.Waiting && !run.Ended():
 		return "Other runs have reserved what is left of today's budget. This one starts when they end."
 	case run.Queue != nil && run.DisplayStatus() == thread.IsQueued:

@@ -34,6 +34,6 @@ func (sch *Scheduler) AfterRestore(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE firings SET result = $1, note = $2 WHERE result = 'due'`, thread.FiringSkipped, note)
+	_, err = tx.ExecContext(ctx, `UPDATE firings SET result = $1, note = $2 WHERE result IN ('queued', 'due')`, thread.FiringSkipped, note)
 	return err
 }

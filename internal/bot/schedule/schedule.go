@@ -3,6 +3,9 @@
 // A firing is stored under repository, name and planned time before anything is
 // done about it, so restarts and replicas give exactly one run. An idle schedule
 // is a row with a due time, and costs nothing.
+//
+// An organization's schedule is a row in each repository that it is for. Its
+// firings queue, and spread.go lets them start one by one.
 package schedule
 
 import (
@@ -15,6 +18,7 @@ import (
 	"strconv"
 	"time"
 
+	"wbbot/internal/bot/ghqueue"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/bot/threaddb"
 	"wbbot/internal/github/ghapp"
@@ -26,8 +30,11 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// There is one step per repository.
-const scheduleStep steps.Kind = "schedules"
+const (
+	scheduleStep steps.Kind = "schedules"     // one per repository
+	orgStep      steps.Kind = "organizations" // one per installation, after its .github repository has changed
+	spreadStep   steps.Kind = "spreading"     // one per installation, while firings are queued
+)
 
 // Scheduler stores the schedules and fires them.
 type Scheduler struct {
@@ -36,6 +43,7 @@ type Scheduler struct {
 	GitHub  *ghapp.App
 	Configs *repoconfig.Store
 	Threads *threaddb.DB
+	Writes  *ghqueue.Queue
 	Now     func() time.Time
 }
 
@@ -44,7 +52,7 @@ func (sch *Scheduler) Start(ctx context.Context) error {
 	if err := sch.DB.Migrate(ctx, "schedule", migrations); err != nil {
 		return err
 	}
-	return sch.Loop.Handle(scheduleStep, 4, sch.step)
+	return errors.Join(sch.Loop.Handle(scheduleStep, 4, sch.step), sch.Loop.Handle(orgStep, 2, sch.passOn), sch.Loop.Handle(spreadStep, 2, sch.spread))
 }
 
 func (sch *Scheduler) wake(ctx context.Context, tx *sql.Tx, repoID int64) error {
@@ -94,16 +102,17 @@ func (sch *Scheduler) Forget(ctx context.Context, tx *sql.Tx, repoID int64) erro
 			return err
 		}
 	}
-	return nil
+	return skipUnstarted(ctx, tx, repoID, "")
 }
 
 // List returns the schedules of some repositories.
 func (sch *Scheduler) List(ctx context.Context, repoIDs ...int64) ([]thread.Schedule, error) {
 	return store.All(ctx, sch.DB, func(row store.Row) (s thread.Schedule, err error) {
 		err = row.Scan(&s.RepoID, store.JSON(&s.Schedule), store.Time(&s.Next), &s.Issue, &s.Failures,
-			store.Time(&s.LastAt), &s.LastResult, &s.LastNote)
+			store.Time(&s.Last.Planned), &s.Last.Result, &s.Last.Note, store.JSON(&s.Last))
+		s.Last.RepoID, s.Last.Name = s.RepoID, s.Name
 		return s, err
-	}, `SELECT s.repo_id, doc, next_at, issue, failures, planned_at, COALESCE(result, ''), COALESCE(note, '')
+	}, `SELECT s.repo_id, s.doc, next_at, issue, failures, planned_at, COALESCE(result, ''), COALESCE(note, ''), COALESCE(f.doc, '{}')
 		FROM schedules s LEFT JOIN firings f ON f.repo_id = s.repo_id AND f.name = s.name
 			AND planned_at = (SELECT MAX(planned_at) FROM firings WHERE repo_id = s.repo_id AND name = s.name)
 		WHERE s.repo_id IN (`+store.List(repoIDs)+`) ORDER BY s.repo_id, s.name`)
@@ -121,27 +130,4 @@ func (sch *Scheduler) FireNow(ctx context.Context, tx *sql.Tx, repoID int64, nam
 		return err
 	}
 	return sch.wake(ctx, tx, repoID)
-}
-
-// Record stores what became of a firing, with a note of ours, and reports whether that has paused its schedule.
-func (sch *Scheduler) Record(ctx context.Context, tx *sql.Tx, repoID int64, f thread.Firing, result thread.FiringResult, note string) (paused bool, err error) {
-	changed, err := store.Changed(ctx, tx, `UPDATE firings SET result = $4, note = $5
-		WHERE repo_id = $1 AND name = $2 AND planned_at = $3 AND result <> $4`, repoID, f.Schedule.Name, f.Planned.UnixMilli(), result, note)
-	if !changed || result != thread.FiringFailed && result != thread.FiringCompleted {
-		return false, err
-	}
-	var failures int
-	err = tx.QueryRowContext(ctx, `UPDATE schedules SET failures = CASE WHEN $3 THEN failures + 1 ELSE 0 END
-		WHERE repo_id = $1 AND name = $2 RETURNING failures`, repoID, f.Schedule.Name, result == thread.FiringFailed).Scan(&failures)
-	if errors.Is(err, sql.ErrNoRows) { // removed meanwhile
-		return false, nil
-	}
-	return failures == thread.FailuresToPause, err
-}
-
-// Prune forgets the firings planned before a moment, but for each schedule's last.
-func (sch *Scheduler) Prune(ctx context.Context, tx *sql.Tx, before time.Time) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM firings WHERE planned_at < $1 AND planned_at <
-		(SELECT MAX(planned_at) FROM firings last WHERE last.repo_id = firings.repo_id AND last.name = firings.name)`, before.UnixMilli())
-	return err
 }

@@ -5,11 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
-	"wbbot/config"
 	"wbbot/internal/bot/ghqueue"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
@@ -48,62 +46,6 @@ func (sch *Scheduler) step(ctx context.Context, lease *steps.Lease) (next time.T
 	return next, errors.Join(unread, err)
 }
 
-// reread brings the schedules in line with the config. An invalid one leaves them as they are.
-func (t repoStep) reread(ctx context.Context) error {
-	var changes int64
-	err := t.DB.QueryRowContext(ctx, `SELECT COALESCE(MAX(changes), 0) FROM schedule_sources WHERE repo_id = $1`, t.repo.ID).Scan(&changes)
-	if changes == 0 {
-		return err
-	}
-	loaded, err := t.Configs.Load(ctx, t.repo)
-	if err != nil && !ghapp.IsRefusal(err) {
-		return err
-	}
-	refused, usable := err != nil, err == nil && loaded.Problem == nil
-	stored, err := t.List(ctx, t.repo.ID)
-	if err != nil {
-		return err
-	}
-	// To an App that has lost access, a config looks deleted. Clearing pushed_at makes the next sync of installations
-	// read it again.
-	mayLackAccess := refused || loaded.Path == "" && len(stored) > 0
-	return t.lease.Tx(ctx, func(tx *sql.Tx) error {
-		current, err := store.Changed(ctx, tx, `UPDATE schedule_sources SET changes = 0, pushed_at = CASE WHEN $3 THEN NULL ELSE pushed_at END
-			WHERE repo_id = $1 AND changes = $2`, t.repo.ID, changes, mayLackAccess)
-		if !current || !usable {
-			return err
-		}
-		return t.replace(ctx, tx, stored, loaded.Schedules)
-	})
-}
-
-func (t repoStep) replace(ctx context.Context, tx *sql.Tx, stored []thread.Schedule, wanted []config.Schedule) error {
-	for _, s := range wanted {
-		line, err := s.Line()
-		if err != nil {
-			return err
-		}
-		next := line.Next(t.Now())
-		if i := slices.IndexFunc(stored, func(old thread.Schedule) bool { return old.Name == s.Name }); i >= 0 {
-			if stored[i].Cron == s.Cron && stored[i].Timezone == s.Timezone {
-				next = stored[i].Next
-			}
-			stored = slices.Delete(stored, i, i+1)
-		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO schedules (repo_id, name, doc, next_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (repo_id, name) DO UPDATE SET doc = $3, next_at = $4`, t.repo.ID, s.Name, store.JSON(&s), next.UnixMilli())
-		if err != nil {
-			return err
-		}
-	}
-	for _, gone := range stored {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM schedules WHERE repo_id = $1 AND name = $2`, t.repo.ID, gone.Name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // plan stores the firings whose time has come, of which only the latest is due, and returns the next time.
 func (t repoStep) plan(ctx context.Context, s thread.Schedule) (time.Time, error) {
 	now := t.Now()
@@ -125,6 +67,8 @@ func (t repoStep) plan(ctx context.Context, s thread.Schedule) (time.Time, error
 				result, note = thread.FiringSkipped, "paused"
 			} else if i < len(passed)-1 {
 				result, note = thread.FiringSkipped, "the server was down"
+			} else if s.FromOrg {
+				result = thread.FiringQueued
 			}
 			_, err := tx.ExecContext(ctx, `INSERT INTO firings (repo_id, name, planned_at, result, note) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT DO NOTHING`, t.repo.ID, s.Name, planned.UnixMilli(), result, note)
@@ -133,38 +77,58 @@ func (t repoStep) plan(ctx context.Context, s thread.Schedule) (time.Time, error
 			}
 		}
 		_, err := tx.ExecContext(ctx, `UPDATE schedules SET next_at = $3 WHERE repo_id = $1 AND name = $2`, t.repo.ID, s.Name, s.Next.UnixMilli())
-		return err
+		if err != nil || !s.FromOrg {
+			return err
+		}
+		return t.Loop.Wake(ctx, tx, spreadStep, strconv.FormatInt(t.repo.InstallationID, 10))
 	})
 }
 
-// fire hands a schedule's latest due firing to its thread.
+// fire hands a schedule's latest firing to its thread, if that is due. It skips the earlier ones that have not started.
 func (t repoStep) fire(ctx context.Context, s thread.Schedule) error {
-	due, err := store.All(ctx, t.DB, func(row store.Row) (thread.Invocation, error) {
-		inv := thread.Invocation{Repo: t.repo.Repo, Firing: &thread.Firing{Schedule: s.Schedule}}
-		err := row.Scan(store.Time(&inv.Firing.Planned), &inv.Actor)
-		inv.Source, inv.Cause, inv.At = fmt.Sprintf("%d/%s/%d", t.repo.ID, s.Key(), inv.Firing.Planned.UnixMilli()), thread.ByFiring, t.Now()
-		return inv, err
-	}, `SELECT planned_at, actor FROM firings WHERE repo_id = $1 AND result = 'due' AND name = $2 ORDER BY planned_at DESC`, t.repo.ID, s.Name)
-	if len(due) == 0 {
+	type unstarted struct {
+		thread.Firing
+		actor  string
+		result thread.FiringResult
+	}
+	all, err := store.All(ctx, t.DB, func(row store.Row) (u unstarted, err error) {
+		u.Schedule = s.Schedule
+		err = row.Scan(store.Time(&u.Planned), &u.actor, &u.result)
+		return u, err
+	}, `SELECT planned_at, actor, result FROM firings WHERE repo_id = $1 AND result = 'due' AND name = $2
+		UNION ALL SELECT planned_at, actor, result FROM firings WHERE repo_id = $1 AND result = 'queued' AND name = $2
+		ORDER BY planned_at DESC`, t.repo.ID, s.Name)
+	if len(all) == 0 {
 		return err
 	}
-	latest := due[0]
-	latest.Number, err = t.issue(ctx, s)
-	if err != nil && !ghapp.IsRefusal(err) {
-		return err
-	}
-	noIssue := err
-	return t.lease.Tx(ctx, func(tx *sql.Tx) error {
-		for _, overtaken := range due[1:] {
-			if _, err := t.Record(ctx, tx, t.repo.ID, *overtaken.Firing, thread.FiringSkipped, "a later firing came first"); err != nil {
-				return err
-			}
-		}
-		if noIssue != nil {
-			_, err := t.Record(ctx, tx, t.repo.ID, *latest.Firing, thread.FiringFailed, "no issue: "+markdown.OneLine(ghapp.Message(noIssue), 200))
+	for _, overtaken := range all[1:] {
+		if err := t.record(ctx, overtaken.Record(t.repo.ID, thread.FiringSkipped, "a later firing came first")); err != nil {
 			return err
 		}
-		return t.start(ctx, tx, latest)
+	}
+	latest := all[0]
+	if latest.result == thread.FiringQueued {
+		return nil
+	}
+	if s.FromOrg {
+		if inherited, err := t.stillInherits(ctx, s.Name); !inherited {
+			return err
+		}
+	}
+	inv := thread.Invocation{Repo: t.repo.Repo, Firing: &latest.Firing}
+	inv.Source, inv.Cause, inv.Actor, inv.At = fmt.Sprintf("%d/%s/%d", t.repo.ID, s.Key(), latest.Planned.UnixMilli()), thread.ByFiring, latest.actor, t.Now()
+	if inv.Number, err = t.issue(ctx, s); ghapp.IsRefusal(err) {
+		return t.record(ctx, latest.Record(t.repo.ID, thread.FiringFailed, "no issue: "+markdown.OneLine(ghapp.Message(err), 200)))
+	} else if err != nil {
+		return err
+	}
+	return t.lease.Tx(ctx, func(tx *sql.Tx) error { return t.start(ctx, tx, inv) })
+}
+
+func (t repoStep) record(ctx context.Context, f thread.FiringRecord) error {
+	return t.lease.Tx(ctx, func(tx *sql.Tx) error {
+		_, err := t.Record(ctx, tx, f)
+		return err
 	})
 }
 
@@ -173,7 +137,7 @@ func (t repoStep) start(ctx context.Context, tx *sql.Tx, inv thread.Invocation) 
 	if err != nil {
 		return err
 	}
-	if _, err := t.Record(ctx, tx, t.repo.ID, *inv.Firing, thread.FiringStarted, ""); err != nil {
+	if _, err := t.Record(ctx, tx, inv.Firing.Record(t.repo.ID, thread.FiringStarted, "")); err != nil {
 		return err
 	}
 	_, err = t.Threads.Submit(ctx, tx, inv)

@@ -14,6 +14,7 @@ import (
 	"wbbot/config"
 	"wbbot/internal/cli/server"
 	"wbbot/internal/github/ghapp"
+	"wbbot/internal/github/repoconfig"
 	"wbbot/internal/store"
 	"wbbot/internal/workbenches"
 )
@@ -83,11 +84,12 @@ func Examine(ctx context.Context, o Options) bool {
 	r.OK("settings", "public at "+s.PublicURL)
 
 	var app *ghapp.App
+	var configs *repoconfig.Store
 	if db, err := server.OpenDatabase(limited, s); err != nil {
 		r.Fail("database", err.Error()+"\nCheck that it is up, and that this user may write to it.")
 	} else {
 		defer db.Close()
-		app = r.database(limited, s, db)
+		app, configs = r.database(limited, s, db)
 	}
 	if app != nil {
 		r.github(limited, s, app)
@@ -101,20 +103,23 @@ func Examine(ctx context.Context, o Options) bool {
 		r.secrets(s.Engine)
 	}
 	if o.Repo != "" && app != nil {
-		r.repository(ctx, s, app, o)
+		r.repository(ctx, s, app, configs, o)
 	}
 	return !r.failed
 }
 
-// database returns the App, or nil if its tables cannot be made.
-func (r *Report) database(ctx context.Context, s config.Settings, db *store.DB) *ghapp.App {
+// database returns the App and the stored configs, or nil if their tables cannot be made.
+func (r *Report) database(ctx context.Context, s config.Settings, db *store.DB) (app *ghapp.App, configs *repoconfig.Store) {
 	app, err := ghapp.Open(ctx, db, s.GitHub, s.Owners, time.Now)
+	if err == nil {
+		configs, err = repoconfig.Open(ctx, db, app, time.Now)
+	}
 	if err != nil {
 		r.Fail("database", err.Error()+"\nwbbot must be able to create tables there.")
-		return nil
+		return nil, nil
 	}
 	r.OK("database", map[bool]string{true: "PostgreSQL", false: s.Database()}[db.Shared()])
-	return app
+	return app, configs
 }
 
 func (r *Report) github(ctx context.Context, s config.Settings, app *ghapp.App) {

@@ -14,7 +14,6 @@ import (
 
 	"wbbot/config"
 	"wbbot/internal/github/ghapp"
-	"wbbot/internal/github/repoconfig"
 )
 
 // containersPart is the name under which [Options.CheckEngine] reports on the container engine.
@@ -69,16 +68,19 @@ func (r *Report) secrets(e config.Engine) {
 
 // config checks the repository's config, and that this server has what its environment asks for. It runs no command.
 func (t *trial) config(ctx context.Context) {
-	loaded, err := repoconfig.At(ctx, t.repo, t.tip)
+	loaded, err := t.configs.Load(ctx, t.repo)
 	switch {
 	case err != nil:
 		t.Fail("config", "It cannot be read: "+ghapp.Message(err))
 	case loaded.Problem != nil:
-		t.Fail("config", loaded.Path+" is not valid:\n"+loaded.Problem.Error())
-	case loaded.Path == "":
+		t.Fail("config", loaded.Problem.Error())
+		return
+	case loaded.Path == "" && loaded.OrgPath == "":
 		t.OK("config", "none, so patches are not verified; wbbot init writes one")
+	case loaded.Path != "" && loaded.OrgPath != "":
+		t.OK("config", loaded.Path+" over "+loaded.OrgPath+" is valid")
 	default:
-		t.OK("config", loaded.Path+" is valid")
+		t.OK("config", cmp.Or(loaded.Path, loaded.OrgPath)+" is valid")
 	}
 	if loaded.Environment.IsZero() && len(loaded.Verify) == 0 {
 		return

@@ -11,6 +11,7 @@ import (
 	"wbbot/config"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
+	"wbbot/internal/github/repoconfig"
 )
 
 var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]*[\w-][\w.-]*)$`)
@@ -19,6 +20,7 @@ var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]*[\w-][\w.-]*)$`)
 type trial struct {
 	*Report
 	settings    config.Settings
+	configs     *repoconfig.Store
 	repo        ghapp.Repo
 	branch, tip string // the default branch
 	thread      int    // to comment on; 0 if there is none
@@ -27,8 +29,8 @@ type trial struct {
 	needsSignatures bool
 }
 
-func (r *Report) repository(ctx context.Context, s config.Settings, app *ghapp.App, o Options) {
-	t := &trial{Report: r, settings: s}
+func (r *Report) repository(ctx context.Context, s config.Settings, app *ghapp.App, configs *repoconfig.Store, o Options) {
+	t := &trial{Report: r, settings: s, configs: configs}
 	if err := t.open(ctx, app, o.Repo); err != nil {
 		r.Fail("repository", fmt.Sprintf("Nothing was tried on %q: %s", o.Repo, ghapp.Message(err)))
 		return

@@ -3,10 +3,8 @@ package report
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,12 +12,22 @@ import (
 	"wbbot/config"
 )
 
+// ConfigOptions say which config to check.
+type ConfigOptions struct {
+	File string // a repository's file or an organization's; by default, those of the current folder
+	Org  string // an organization's file, to merge File over
+	Repo string // for the repos of its schedules; by default, the name of the repository's folder
+	Show bool   // list the values; Org implies it
+	From time.Time
+}
+
 // Checked is what is worth knowing of a valid config.
 type Checked struct {
-	path      string
+	verdicts  []string
 	Schedules []Firings `json:"schedules"`
 	// Notes are about what its environment needs beyond the file.
-	Notes []string `json:"notes,omitempty"`
+	Notes    []string         `json:"notes,omitempty"`
+	Settings []config.Setting `json:"settings,omitempty"`
 }
 
 // Firings are a schedule's next times, in its own zone.
@@ -28,50 +36,43 @@ type Firings struct {
 	Next []time.Time `json:"next"`
 }
 
-// CheckConfig validates the file at path or, if that is empty, the config of the current folder.
-func CheckConfig(path string, from time.Time) (checked Checked, err error) {
-	if path == "" {
-		if path, err = findConfig(); err != nil {
-			return checked, err
+// CheckConfig validates a repository's config, an organization's, or one merged over the other.
+func CheckConfig(o ConfigOptions) (checked Checked, err error) {
+	files, err := o.read()
+	if err != nil {
+		return checked, err
+	}
+	var shown config.Merged
+	var problem *config.Problem
+	if files.Org.Name != "" {
+		if shown, problem = config.ParseOrg(files.Org); problem != nil {
+			return checked, problem
 		}
+		checked.verdicts = append(checked.verdicts, files.Org.Name+" is valid.")
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return checked, err
+	merged, problem := files.Parse()
+	if problem != nil {
+		return checked, problem
 	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, config.MaxRepoBytes+1))
-	if err != nil {
-		return checked, err
+	if files.Own.Name != "" {
+		checked.verdicts = append(checked.verdicts, files.Own.Name+" is valid.")
 	}
-	repo, err := config.ParseRepo(content)
-	if err != nil {
-		return checked, fmt.Errorf("%s is not valid:\n%w", path, err)
+	// In the organization's own folder, what matters is its file with all its schedules.
+	if files.Org.Name == "" || o.Repo != "" || o.Org != "" && files.Own.Name != "" {
+		shown = merged
 	}
-	checked = Checked{path, []Firings{}, environmentNotes(path, repo.Environment)}
-	for _, schedule := range repo.Schedules {
+	checked.Schedules, checked.Notes = []Firings{}, environmentNotes(files.Own.Name, shown.Environment)
+	if o.Show || o.Org != "" {
+		checked.Settings = shown.Settings()
+	}
+	for _, schedule := range shown.Schedules {
 		line, err := schedule.Line()
 		if err != nil {
 			return checked, err
 		}
-		checked.Schedules = append(checked.Schedules, Firings{schedule.Name, line.Upcoming(from, 5)})
+		checked.Schedules = append(checked.Schedules, Firings{schedule.Name, line.Upcoming(o.From, 5)})
 	}
 	return checked, nil
-}
-
-func findConfig() (string, error) {
-	found := slices.DeleteFunc(slices.Clone(config.Paths), func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
-	switch len(found) {
-	case 0:
-		return "", errors.New("there is no " + config.Paths[0] + " here: name the file, or run this at the top of the repository")
-	case 1:
-		return found[0], nil
-	default:
-		return "", errors.New("both " + strings.Join(found, " and ") + " exist: keep one")
-	}
 }
 
 // WriteJSON prints for a program.
@@ -79,7 +80,13 @@ func (c Checked) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode
 
 // WriteText prints for a person.
 func (c Checked) WriteText(w io.Writer) error {
-	lines := append([]string{c.path + " is valid."}, c.Notes...)
+	lines := slices.Concat(c.verdicts, c.Notes)
+	if len(c.Settings) > 0 {
+		lines = append(lines, "")
+	}
+	for _, s := range c.Settings {
+		lines = append(lines, fmt.Sprintf("%-59s # %s", s.Key+": "+s.Value, s.Source()))
+	}
 	for _, schedule := range c.Schedules {
 		lines = append(lines, "", schedule.Name)
 		for _, at := range schedule.Next {

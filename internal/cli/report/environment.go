@@ -18,7 +18,7 @@ func environmentNotes(path string, e config.Environment) (notes []string) {
 		notes = append(notes, "The server must grant it these in WBBOT_REPO_SECRETS: "+strings.Join(e.Secrets, ", ")+".")
 	}
 	folder, err := filepath.Abs(filepath.Dir(path))
-	if err != nil || filepath.Base(folder) != ".github" || e.Image.Build == "" { // elsewhere, its repository is not known
+	if path == "" || err != nil || filepath.Base(folder) != ".github" || e.Image.Build == "" { // elsewhere, its repository is not known
 		return notes
 	}
 	for _, needed := range []string{e.Image.Build, e.Image.Context} {

@@ -59,7 +59,7 @@ weekly
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			enterRepo(t, c.files)
-			checked, err := report.CheckConfig(c.path, from)
+			checked, err := report.CheckConfig(report.ConfigOptions{File: c.path, From: from})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -88,7 +88,7 @@ func TestConfigErrors(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			enterRepo(t, c.files)
-			if _, err := report.CheckConfig(c.path, from); err == nil || !strings.Contains(err.Error(), c.want) {
+			if _, err := report.CheckConfig(report.ConfigOptions{File: c.path, From: from}); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 		})
@@ -151,7 +151,7 @@ total     3     0       $7.00 (estimated)
 
 func TestCheckSaysWhatAnEnvironmentNeeds(t *testing.T) {
 	enterRepo(t, map[string]string{yml: "environment: {image: {build: Dockerfile, context: app}, secrets: TOKEN, setup: make}", "app/Dockerfile": ""})
-	checked, err := report.CheckConfig("", from)
+	checked, err := report.CheckConfig(report.ConfigOptions{File: "", From: from})
 	var text strings.Builder
 	if err != nil || checked.WriteText(&text) != nil {
 		t.Fatal(err)
@@ -160,5 +160,38 @@ func TestCheckSaysWhatAnEnvironmentNeeds(t *testing.T) {
 		if strings.Contains(text.String(), part) != want {
 			t.Errorf("want %t for %q in:\n%s", want, part, &text)
 		}
+	}
+}
+
+func TestOrganizationsConfig(t *testing.T) {
+	const org, shared = ".github/wbbot-org.yml", "limits: {run_usd: 2, day_usd: 9}\nschedules: [{name: deps, cron: '@daily', run: fix, repos: [api, 'web-*']}]\n"
+	for _, c := range []struct {
+		name         string
+		options      report.ConfigOptions
+		files        map[string]string
+		holds, lacks string
+	}{
+		{"in its own repository", report.ConfigOptions{}, map[string]string{org: shared, yml: ""}, org + " is valid.\n" + yml + " is valid.\n\ndeps\n", "limits"},
+		{"named", report.ConfigOptions{File: org, Show: true}, map[string]string{org: shared}, "repos: [api, web-*]", "wbbot.yml"},
+		{"merged", report.ConfigOptions{Org: "o.yml"}, map[string]string{"o.yml": shared, yml: "limits: {run_usd: 1}"}, "# " + yml + ":1\nlimits.day_usd: 9 ", "deps"},
+		{"by the folder's name", report.ConfigOptions{File: "api/" + yml, Org: "o.yml"}, map[string]string{"o.yml": shared, "api/" + yml: ""}, "\ndeps\n", "repos"},
+		{"for a repository with no file", report.ConfigOptions{Org: "o.yml", Repo: "acme/web-shop"}, map[string]string{"o.yml": shared}, "\ndeps\n", "repos"},
+		{"a mistake that the repository overrides", report.ConfigOptions{Org: "o.yml"}, map[string]string{"o.yml": "who: me", yml: "who: admin"}, "o.yml is not valid:\nline 1: who", "is valid"},
+		{"a name without the file", report.ConfigOptions{Repo: "api"}, map[string]string{yml: ""}, "it needs --org", "is valid"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			enterRepo(t, c.files)
+			var text strings.Builder
+			checked, err := report.CheckConfig(c.options)
+			if err == nil {
+				err = checked.WriteText(&text)
+			}
+			if err != nil {
+				text.WriteString(err.Error())
+			}
+			if !strings.Contains(text.String(), c.holds) || strings.Contains(text.String(), c.lacks) {
+				t.Errorf("want %q and no %q in:\n%s", c.holds, c.lacks, &text)
+			}
+		})
 	}
 }

@@ -6,18 +6,17 @@ import (
 	"fmt"
 
 	"wbbot/internal/github/push"
-	"wbbot/internal/github/repoconfig"
 	"wbbot/internal/gitops"
 	"wbbot/internal/text/commitmessage"
 )
 
 // commit fails for a change that a person would have to approve, since a key's run has nobody to ask.
 func (a *attempt) commit(ctx context.Context, parent string) (made push.Commit, err error) {
-	loaded, err := repoconfig.At(ctx, a.repo, "")
+	loaded, err := a.Configs.Load(ctx, a.repo)
 	if err != nil {
 		return made, err
 	} else if loaded.Problem != nil {
-		return made, fmt.Errorf("%s is not valid, so its protected paths are unknown: %w", loaded.Path, loaded.Problem)
+		return made, fmt.Errorf("%s is not valid, so its protected paths are unknown: %w", loaded.Problem.File, loaded.Problem.Err)
 	}
 	if ours, err := a.repo.Owns(ctx, a.Base, a.target, a.Branch); err != nil {
 		return made, err

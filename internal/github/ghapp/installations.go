@@ -89,6 +89,7 @@ type Installed struct {
 	ghref.Repo
 	Account  Account // the owner
 	PushedAt time.Time
+	Private  bool
 }
 
 // InstalledRepos lists an installation's repositories, but for the archived ones.
@@ -97,7 +98,7 @@ func (a *App) InstalledRepos(ctx context.Context, installationID int64) ([]Insta
 	var repos []Installed
 	for _, r := range all {
 		if !r.Archived {
-			repos = append(repos, Installed{ghref.Repo{ID: r.ID, InstallationID: installationID, Owner: r.Owner.Login, Name: r.Name}, r.Owner, r.PushedAt})
+			repos = append(repos, r.installed(installationID))
 		}
 	}
 	return repos, err

@@ -22,7 +22,7 @@ var NeededAccess = Access{
 // NeededEvents are those that the App must subscribe to. GitHub sends the ones about checks and installations unasked.
 var NeededEvents = []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push"}
 
-// OptionalEvents tell of renames. Without them, a new name is learned from the next delivery or the daily sync.
+// OptionalEvents tell of renames and changes of visibility. Without them, those are learned from the next delivery or the daily sync.
 var OptionalEvents = []string{"installation_target", "repository"}
 
 // StatusAccess and StatusEvents let the bot see CI that reports commit statuses instead of checks. It works without them.

@@ -1,6 +1,10 @@
 package ghapp
 
-import "time"
+import (
+	"time"
+
+	"wbbot/internal/github/ghref"
+)
 
 // These types hold only the fields that wbbot reads. With go-github's, a field that we have no use for can fail a
 // whole reply: its Repository cannot decode a custom property that is a list, and its pull requests, issues and
@@ -11,8 +15,13 @@ type repoJSON struct {
 	Name          string
 	Owner         Account
 	Archived      bool
+	Private       bool      // an enterprise's internal repositories too
 	DefaultBranch string    `json:"default_branch"`
 	PushedAt      time.Time `json:"pushed_at"`
+}
+
+func (r repoJSON) installed(installationID int64) Installed {
+	return Installed{ghref.Repo{ID: r.ID, InstallationID: installationID, Owner: r.Owner.Login, Name: r.Name}, r.Owner, r.PushedAt, r.Private}
 }
 
 type repoPage struct{ Repositories []repoJSON }

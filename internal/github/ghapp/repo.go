@@ -49,6 +49,12 @@ func (r Repo) Current(ctx context.Context) (current Repo, defaultBranch string, 
 	return r, found.DefaultBranch, nil
 }
 
+// About asks what the repository of this name is now.
+func (r Repo) About(ctx context.Context) (Installed, error) {
+	found, err := get[repoJSON](ctx, r.client(), r.path(""))
+	return found.installed(r.InstallationID), err
+}
+
 // Role asks what a person may do in the repository right now.
 func (r Repo) Role(ctx context.Context, login string) (config.Role, error) {
 	grant, err := get[struct {

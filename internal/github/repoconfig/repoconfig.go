@@ -1,7 +1,7 @@
-// Package repoconfig reads a repository's config from GitHub.
+// Package repoconfig reads a repository's config from GitHub, and merges it over its organization's.
 //
-// It asks at every use, since the config says who may command the bot, but
-// downloads the file only when it has changed.
+// It asks for a repository's own file at every use, since the config says who may command the bot, but downloads the
+// file only when it has changed. The organization's file is shared, so it is read again only after a change.
 package repoconfig
 
 import (
@@ -9,8 +9,9 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
-	"path"
-	"slices"
+	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"wbbot/config"
 	"wbbot/internal/github/ghapp"
@@ -20,86 +21,128 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// Store remembers each repository's last valid config.
-type Store struct{ db *store.DB }
-
-// Open brings the table up to date.
-func Open(ctx context.Context, db *store.DB) (*Store, error) {
-	return &Store{db}, db.Migrate(ctx, "repoconfig", migrations)
+// Store remembers the last valid config of each repository and organization.
+type Store struct {
+	db       *store.DB
+	github   *ghapp.App
+	now      func() time.Time
+	orgReads singleflight.Group
 }
 
-// Config is a repository's config. While the file has a Problem, it is the last valid one.
+// Open brings the tables up to date.
+func Open(ctx context.Context, db *store.DB, github *ghapp.App, now func() time.Time) (*Store, error) {
+	return &Store{db: db, github: github, now: now}, db.Migrate(ctx, "repoconfig", migrations)
+}
+
+// Config is a repository's config. While a file has a Problem, its last valid version counts.
 type Config struct {
-	config.Repo
-	Path    string
-	Problem error
+	config.Merged
+	Path    string // of the repository's own file, if it has one
+	OrgPath string // of the organization's file, with its repository's name, if this repository inherits one
+	Problem *config.Problem
 }
 
-// file is a config file on GitHub, or the lack of one.
-type file struct {
-	path, blobID string
-	content      []byte
-	problem      error
+// stored is what is remembered of a repository.
+type stored struct {
+	valid   file
+	private bool
+}
+
+func (s *Store) stored(ctx context.Context, repoID int64) (r stored, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT blob_id, content, private FROM repo_configs WHERE repo_id = $1`, repoID).
+		Scan(&r.valid.BlobID, &r.valid.Content, &r.private)
+	if errors.Is(err, sql.ErrNoRows) {
+		return r, nil
+	}
+	if r.valid.BlobID != "" {
+		r.valid.Path = config.Paths[0]
+	}
+	return r, err
 }
 
 // Load reads the config on the default branch.
 func (s *Store) Load(ctx context.Context, repo ghapp.Repo) (Config, error) {
-	var valid file
-	err := s.db.QueryRowContext(ctx, `SELECT blob_id, content FROM repo_configs WHERE repo_id = $1`, repo.ID).Scan(&valid.blobID, &valid.content)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return Config{}, err
-	}
-	found, err := fetch(ctx, repo, "", valid)
+	last, err := s.stored(ctx, repo.ID)
 	if err != nil {
 		return Config{}, err
 	}
-	loaded := found.parse()
+	own, err := fetch(ctx, repo, config.Paths, "", last.valid)
+	if err != nil {
+		return Config{}, err
+	}
+	shared, err := s.orgServing(ctx, repo)
+	if err != nil {
+		return Config{}, err
+	}
+	loaded := merge(repo, own, shared)
 	switch {
 	case loaded.Problem != nil:
-		loaded.Repo = valid.parse().Repo
-	case found.blobID != valid.blobID:
+		loaded.Merged = merge(repo, last.valid, shared).Merged
+	case own.BlobID != last.valid.BlobID:
 		err = s.db.Tx(ctx, func(tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, `INSERT INTO repo_configs (repo_id, blob_id, content) VALUES ($1, $2, $3)
-				ON CONFLICT (repo_id) DO UPDATE SET blob_id = $2, content = $3`, repo.ID, found.blobID, found.content)
+				ON CONFLICT (repo_id) DO UPDATE SET blob_id = $2, content = $3`, repo.ID, own.BlobID, own.Content)
 			return err
 		})
+	}
+	if problem := shared.problem(); problem != nil && loaded.OrgPath != "" { // it may be the cause of the other
+		loaded.Problem = problem
 	}
 	return loaded, err
 }
 
-// At reads the config of a commit, or of the default branch if that is empty, and remembers nothing.
-func At(ctx context.Context, repo ghapp.Repo, commit string) (Config, error) {
-	found, err := fetch(ctx, repo, commit, file{})
-	return found.parse(), err
+// LastValid returns a repository's config as it was last read. It makes no request.
+func (s *Store) LastValid(ctx context.Context, repo ghapp.Repo) (Config, error) {
+	last, err := s.stored(ctx, repo.ID)
+	if err != nil {
+		return Config{}, err
+	}
+	shared, _, err := s.storedOrg(ctx, repo.InstallationID)
+	if shared.Private && !last.private {
+		shared = org{}
+	}
+	return merge(repo, last.valid, shared), err
 }
 
-func fetch(ctx context.Context, repo ghapp.Repo, ref string, known file) (found file, err error) {
-	entries, err := repo.Folder(ctx, path.Dir(config.Paths[0]), ref)
-	entries = slices.DeleteFunc(entries, func(f ghapp.File) bool { return !slices.Contains(config.Paths, f.Path) })
-	if len(entries) == 0 {
-		return file{}, err
+// ProblemAt returns what would be wrong with the config if a commit were on the default branch. It remembers nothing.
+func (s *Store) ProblemAt(ctx context.Context, repo ghapp.Repo, commit string) (*config.Problem, error) {
+	shared, err := s.orgServing(ctx, repo)
+	if err != nil {
+		return nil, err
 	}
-	found.path = entries[0].Path
-	switch {
-	case len(entries) > 1:
-		found.problem = errors.New("both wbbot.yml and wbbot.yaml exist: keep one")
-	case entries[0].Size > config.MaxRepoBytes:
-		found.problem = config.ErrTooLarge
-	case entries[0].SHA == known.blobID:
-		found.blobID, found.content = known.blobID, known.content
-	default:
-		found.content, found.blobID, err = repo.Read(ctx, found.path, ref)
+	if shared.repo.ID == repo.ID {
+		if shared.Latest, err = fetch(ctx, repo, config.OrgPaths, commit, shared.Latest); err != nil {
+			return nil, err
+		}
+		if problem := shared.problem(); problem != nil {
+			return problem, nil
+		}
+		shared.Valid = shared.Latest
 	}
-	return found, err
+	own, err := fetch(ctx, repo, config.Paths, commit, file{})
+	return merge(repo, own, shared).Problem, err
 }
 
-func (f file) parse() Config {
-	parsed := Config{Path: f.path, Problem: f.problem}
-	if f.problem == nil {
-		parsed.Repo, parsed.Problem = config.ParseRepo(f.content)
+// merge reads a repository's file over the last valid one of its organization.
+func merge(repo ghapp.Repo, own file, shared org) Config {
+	files := config.Files{Repo: repo.FullName(), Own: config.File{Name: own.Path, Content: own.Content}, Org: shared.named(shared.Valid)}
+	merged := Config{Path: own.Path}
+	if merged.Merged, merged.Problem = files.Parse(); merged.Inherit {
+		merged.OrgPath = shared.named(shared.Latest).Name
 	}
-	if parsed.Problem != nil {
-		parsed.Repo = config.DefaultRepo()
+	if own.Unreadable != "" {
+		merged.Problem = &config.Problem{File: own.Path, Err: errors.New(own.Unreadable)}
 	}
-	return parsed
+	return merged
+}
+
+func savePrivate(ctx context.Context, tx *sql.Tx, repoID int64, private bool) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO repo_configs AS c (repo_id, blob_id, private) VALUES ($1, '', $2)
+		ON CONFLICT (repo_id) DO UPDATE SET private = $2 WHERE c.private <> $2`, repoID, private)
+	return err
+}
+
+// SaveVisibility records whether a repository is private, for [Store.LastValid].
+func (s *Store) SaveVisibility(ctx context.Context, tx *sql.Tx, repo ghapp.Installed) error {
+	return savePrivate(ctx, tx, repo.ID, repo.Private)
 }

@@ -52,8 +52,10 @@ func (r *Repo) Delete() error {
 // SetPublic lets anyone read the repository, or stops that.
 func (r *Repo) SetPublic(public bool) {
 	defer r.lock()()
-	r.state.Public = public
-	r.state.Hub.Notify()
+	if r.state.Public != public {
+		r.state.Public = public
+		r.state.Emit("repository", r.state.Owner, state.Event{Action: map[bool]string{true: "publicized", false: "privatized"}[public]})
+	}
 }
 
 // SetProperty sets one of the organization's custom properties, of the kind that holds a list.

@@ -23,9 +23,13 @@ type Value struct {
 	node ast.Node
 	doc  *document
 	tag  string // such as !!str, if one came before the value
+	// inherited is the value of the same name in a file that this one overrides. See [ReadMerged].
+	inherited *Value
 }
 
 type document struct {
+	name     string
+	places   Places // shared by the documents that are merged
 	targets  map[*ast.AliasNode]ast.Node
 	anchors  map[string]ast.Node
 	mistakes []*Mistake
@@ -46,20 +50,33 @@ func (d *document) Visit(node ast.Node) ast.Visitor {
 
 // Read hands the document in content to read, and returns its mistakes, each a [*Mistake].
 func Read(content []byte, read func(Value)) error {
-	source, err := Text(content)
-	if err != nil {
-		return err
-	}
-	root, err := Parse(source)
+	root, err := open(File{Content: content}, Places{})
 	if root == nil {
 		return err
 	}
-	doc := &document{targets: map[*ast.AliasNode]ast.Node{}, anchors: map[string]ast.Node{}}
+	read(*root)
+	return root.doc.err()
+}
+
+// open returns the top of a file's document, or nil if there is none.
+func open(file File, places Places) (*Value, error) {
+	source, err := Text(file.Content)
+	if err != nil {
+		return nil, err
+	}
+	root, err := Parse(source)
+	if root == nil {
+		return nil, err
+	}
+	doc := &document{name: file.Name, places: places, targets: map[*ast.AliasNode]ast.Node{}, anchors: map[string]ast.Node{}}
 	ast.Walk(doc, root)
-	read(Value{doc: doc}.child("", root))
-	slices.SortStableFunc(doc.mistakes, func(a, b *Mistake) int { return a.Line - b.Line })
+	return new(Value{doc: doc}.child("", root)), nil
+}
+
+func (d *document) err() error {
+	slices.SortStableFunc(d.mistakes, func(a, b *Mistake) int { return a.Line - b.Line })
 	var all []error
-	for _, mistake := range doc.mistakes {
+	for _, mistake := range d.mistakes {
 		all = append(all, mistake)
 	}
 	return errors.Join(all...)
@@ -76,9 +93,9 @@ func (v Value) child(name string, node ast.Node) Value {
 		case *ast.TagNode:
 			node, tag = wrapper.Value, wrapper.Start.Value
 		case nil:
-			return Value{name, ast.Null(v.node.GetToken()), v.doc, tag}
+			return Value{name: name, node: ast.Null(v.node.GetToken()), doc: v.doc, tag: tag}
 		default:
-			return Value{name, node, v.doc, tag}
+			return Value{name: name, node: node, doc: v.doc, tag: tag}
 		}
 	}
 }
@@ -138,20 +155,33 @@ func (v Value) IsMap() bool { return v.node.Type() == ast.MappingType }
 
 // Each reads a list. A single value counts as a list of one.
 func (v Value) Each(read func(Value)) {
+	for _, item := range v.items(0) {
+		read(item)
+	}
+}
+
+// items returns a list's entries, and numbers them from first.
+func (v Value) items(first int) (items []Value) {
+	name := func() string { return v.name + "[" + strconv.Itoa(first+len(items)) + "]" }
 	list, isList := v.node.(*ast.SequenceNode)
 	switch {
 	case isList:
-		for i, item := range list.Values {
-			read(v.child(v.name+"["+strconv.Itoa(i)+"]", item))
+		for _, node := range list.Values {
+			item := v.child(name(), node)
+			v.doc.places[item.name] = Place{v.doc.name, line(item.node)}
+			items = append(items, item)
 		}
 	case !v.isNull():
-		read(v)
+		v.doc.places[name()] = Place{v.doc.name, line(v.node)}
+		v.inherited = nil // it may be written as a map, but it is a list
+		items = append(items, v)
 	}
+	return items
 }
 
 // Fields reads a map whose keys are known. A key with no value counts as left out.
 func (v Value) Fields(known map[string]func(Value)) {
-	for _, field := range v.entries() {
+	for _, field := range v.mergedEntries(asWritten) {
 		read, ok := known[field.key]
 		switch {
 		case !ok:
@@ -160,28 +190,45 @@ func (v Value) Fields(known map[string]func(Value)) {
 			if nearest, isClose := spelling.Nearest(field.key, keys); isClose {
 				hint = fmt.Sprintf("the nearest is %q", nearest)
 			}
-			v.doc.record(field.line, fmt.Sprintf("unknown key %.80q; %s", field.key, hint))
+			field.doc.record(field.line, fmt.Sprintf("unknown key %.80q; %s", field.key, hint))
 		case !field.value.isNull():
+			field.notePlace()
 			read(field.value)
+		case field.inherited != nil && !field.inherited.value.isNull():
+			field.inherited.notePlace()
+			read(field.inherited.value)
 		}
 	}
 }
 
 // Pairs reads a map whose keys are the author's.
-func (v Value) Pairs(read func(key string, value Value)) {
-	for _, field := range v.entries() {
+func (v Value) Pairs(read func(key string, value Value)) { v.pairs(asWritten, read) }
+
+// Names is [Value.Pairs] for keys whose case does not matter. It gives them in lower case.
+func (v Value) Names(read func(name string, value Value)) { v.pairs(strings.ToLower, read) }
+
+func (v Value) pairs(spell func(string) string, read func(string, Value)) {
+	for _, field := range v.mergedEntries(spell) {
+		field.notePlace()
 		read(field.key, field.value)
 	}
 }
 
+func asWritten(key string) string { return key }
+
 type entry struct {
 	key   string
 	line  int
+	doc   *document
 	value Value
+	// inherited is the entry that this one overrides.
+	inherited *entry
 }
 
+func (e entry) notePlace() { e.doc.places[e.value.name] = Place{e.doc.name, e.line} }
+
 // entries lists a map's own keys, then those merged in with << that it does not override.
-func (v Value) entries() []entry {
+func (v Value) entries(spell func(string) string) []entry {
 	mapping, isMap := v.node.(*ast.MappingNode)
 	if !isMap {
 		v.Require(v.isNull(), "must be a map of keys and values")
@@ -191,13 +238,13 @@ func (v Value) entries() []entry {
 	for _, pair := range mapping.Values {
 		if pair.Key.IsMergeKey() {
 			v.child(v.name, pair.Value).Each(func(source Value) {
-				merged = append(merged, v.child(v.name, source.node).entries()...)
+				merged = append(merged, v.child(v.name, source.node).entries(spell)...)
 			})
 			continue
 		}
 		key := v.child(v.name, pair.Key).Text()
-		name := strings.TrimPrefix(fmt.Sprintf("%s.%.80s", v.name, key), ".")
-		own = append(own, entry{key, line(pair.Key), v.child(name, pair.Value)})
+		name := strings.TrimPrefix(fmt.Sprintf("%s.%.80s", v.name, spell(key)), ".")
+		own = append(own, entry{key: key, line: line(pair.Key), doc: v.doc, value: v.child(name, pair.Value)})
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(append(own, merged...), func(e entry) bool {
