@@ -62,6 +62,15 @@ func (sch *Scheduler) hasRoom(ctx context.Context, installationID int64) (bool, 
 	if tight, err := sch.Writes.IsTight(ctx, installationID); tight || err != nil {
 		return false, err
 	}
+	// First those that have had their turn but no run yet, so that none is missed between two queries. One that has
+	// none after an hour is stuck, and holds up no other.
+	var unfinished int
+	err := sch.DB.QueryRowContext(ctx, `SELECT COUNT(*) FROM schedules s JOIN firings f ON f.repo_id = s.repo_id AND f.name = s.name
+		WHERE installation_id = $1 AND turn_at > $2 AND (result = 'due' OR result = 'started' AND note = '')`,
+		installationID, sch.Now().Add(-time.Hour).UnixMilli()).Scan(&unfinished)
+	if err != nil {
+		return false, err
+	}
 	active, err := sch.Threads.ActiveThreads(ctx, sch.DB)
 	if err != nil {
 		return false, err
@@ -70,7 +79,6 @@ func (sch *Scheduler) hasRoom(ctx context.Context, installationID int64) (bool, 
 		err = row.Scan(&ref.RepoID, &ref.Number)
 		return ref, err
 	}, `SELECT repo_id, issue FROM schedules WHERE installation_id = $1 AND turn_at > 0`, installationID)
-	unfinished := 0
 	for _, ref := range threads {
 		if err == nil && slices.Contains(active, ref) {
 			var runs thread.Runs
