@@ -146,6 +146,9 @@ func (o *Options) read(text string) (string, error) {
 		case isProse && match[1] != "--":
 			return text, nil // a dash that starts the task
 		case option.Name != name:
+			if !isClose {
+				try = "/wb " + string(Help)
+			}
 			return "", &Mistake{"%s is not an option. To start a task with dashes, put `--` before it.", "--" + name, try}
 		case slices.Contains(seen, name):
 			return "", &Mistake{"%s is given twice.", "--" + name, try}

@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -14,10 +15,20 @@ func Nearest(typed string, known []string) (nearest string, isClose bool) {
 	typed = strings.ToLower(typed[:min(len(typed), longest)])
 	best := -1
 	for _, word := range known {
-		distance := levenshtein.ComputeDistance(typed, strings.ToLower(word))
-		if best < 0 || distance < best {
-			nearest, best = word, distance
+		lower := strings.ToLower(word)
+		distance := levenshtein.ComputeDistance(typed, lower)
+		if slip := isSlip(typed, lower, distance); best < 0 || slip && !isClose || slip == isClose && distance < best {
+			nearest, best, isClose = word, distance, slip
 		}
 	}
-	return nearest, best >= 0 && best <= max(2, len(nearest)/3)
+	return nearest, isClose
+}
+
+// isSlip is stricter with a short word, of which two edits would leave too little: "on" is no slip for "run".
+func isSlip(typed, word string, distance int) bool {
+	if len(word) > 4 {
+		return distance <= max(2, len(word)/3)
+	}
+	letters := func(text string) string { return string(slices.Sorted(slices.Values([]rune(text)))) }
+	return distance <= 1 || distance == 2 && letters(typed) == letters(word)
 }
