@@ -28,7 +28,7 @@ func TestVersionsAreImmutable(t *testing.T) {
 			{"greeter", scriptPackage("1.9.5", "true"), "higher than 1.10.0"},
 			{"code-review", scriptPackage("9.0.0", "true"), "is bundled"},
 			{"Greeter", scriptPackage("2.0.0", "true"), "400: the Workbench is not valid: slug"},
-			{"greeter", scriptPackage("2.0.0", "true", "tols: [git]"), `line 7: unknown field "tols"`},
+			{"greeter", scriptPackage("2.0.0", "true", "tols: [git]"), `line 7: unknown key "tols"; the nearest is "tools"`},
 		} {
 			_, err := s.Push(ctx, c.slug, c.pkg)
 			contains(w, fmt.Sprint(err), c.cause)

@@ -108,6 +108,7 @@ func TestMistakesNameTheNearestForm(t *testing.T) {
 		"/wb run":                       "needs the name of a Workbench",
 		"/wb run a/b/c":                 "is not a Workbench",
 		"/wb run fix --projet x":        "--project NAME",
+		"/wb run fix --verbose x":       "put `--` before it. /wb help",
 		"/wb run fix --ref":             "needs a value",
 		"/wb run fix --project \"a b":   "both its quotes",
 		"/wb run fix --ref a --ref b":   "given twice",

@@ -122,7 +122,11 @@ func (v Value) Require(holds bool, cause string) {
 	}
 }
 
-func (v Value) isNull() bool { return v.node.Type() == ast.NullType }
+// IsNull reports whether there is no value.
+func (v Value) IsNull() bool { return v.node.Type() == ast.NullType }
+
+// IsList reports whether the value is written as a list.
+func (v Value) IsList() bool { return v.node.Type() == ast.SequenceType }
 
 // Text reads any single value as it was written.
 func (v Value) Text() string {
@@ -171,7 +175,7 @@ func (v Value) items(first int) (items []Value) {
 			v.doc.places[item.name] = Place{v.doc.name, line(item.node)}
 			items = append(items, item)
 		}
-	case !v.isNull():
+	case !v.IsNull():
 		v.doc.places[name()] = Place{v.doc.name, line(v.node)}
 		v.inherited = nil // it may be written as a map, but it is a list
 		items = append(items, v)
@@ -191,10 +195,10 @@ func (v Value) Fields(known map[string]func(Value)) {
 				hint = fmt.Sprintf("the nearest is %q", nearest)
 			}
 			field.doc.record(field.line, fmt.Sprintf("unknown key %.80q; %s", field.key, hint))
-		case !field.value.isNull():
+		case !field.value.IsNull():
 			field.notePlace()
 			read(field.value)
-		case field.inherited != nil && !field.inherited.value.isNull():
+		case field.inherited != nil && !field.inherited.value.IsNull():
 			field.inherited.notePlace()
 			read(field.inherited.value)
 		}
@@ -231,7 +235,7 @@ func (e entry) notePlace() { e.doc.places[e.value.name] = Place{e.doc.name, e.li
 func (v Value) entries(spell func(string) string) []entry {
 	mapping, isMap := v.node.(*ast.MappingNode)
 	if !isMap {
-		v.Require(v.isNull(), "must be a map of keys and values")
+		v.Require(v.IsNull(), "must be a map of keys and values")
 		return nil
 	}
 	var own, merged []entry

@@ -33,7 +33,7 @@ func TestDockerImageInEitherSpec(t *testing.T) {
 	}
 	failsWith(t, packageOf(head+"spec: 0\nruntime: docker\nimage: {build: absent}"), "image.build must name a file")
 	failsWith(t, packageOf(head+"spec: 0\nruntime: docker\nimage: {build: instructions.md, context: /etc}"), "image.context must name a folder")
-	failsWith(t, packageOf(head+"spec: 0\nruntime: docker\nimage: a\ndocker: {engine: {}}"), "docker.engine.mode must be one of")
+	failsWith(t, packageOf(head+"spec: 0\nruntime: docker\nimage: a\ndocker: {engine: {}}"), "docker.engine.mode is missing; it must be one of")
 }
 
 func TestMoreNamesAreReservedInANewVersion(t *testing.T) {

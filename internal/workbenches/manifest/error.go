@@ -26,18 +26,26 @@ func (e *Error) Error() string {
 
 // Within names the files in a package's mistakes by their paths through folder, where a person will look for them.
 func Within(folder string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if joined, several := err.(interface{ Unwrap() []error }); several {
-		var all []error
-		for _, one := range joined.Unwrap() {
-			all = append(all, Within(folder, one))
+	var all []error
+	for _, one := range parts(err) {
+		if mistake, located := errors.AsType[*Error](one); located {
+			all = append(all, &Error{path.Join(folder, mistake.File), mistake.Line, mistake.Cause})
+		} else {
+			all = append(all, &Error{File: folder, Cause: one.Error()})
 		}
-		return errors.Join(all...)
 	}
-	if mistake, located := errors.AsType[*Error](err); located {
-		return &Error{path.Join(folder, mistake.File), mistake.Line, mistake.Cause}
+	return errors.Join(all...)
+}
+
+// parts undoes [errors.Join].
+func parts(err error) (all []error) {
+	joined, several := err.(interface{ Unwrap() []error })
+	if !several && err != nil {
+		return []error{err}
+	} else if several {
+		for _, one := range joined.Unwrap() {
+			all = append(all, parts(one)...)
+		}
 	}
-	return &Error{File: folder, Cause: err.Error()}
+	return all
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
+
+	"wbbot/internal/text/yamlfile"
 )
 
 var (
@@ -36,18 +36,18 @@ func LoadNew(pkg Package) (*Manifest, error) { return load(pkg, isReserved) }
 
 func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 	if err := pkg.check(); err != nil {
-		return nil, err
+		return nil, &Error{Cause: err.Error()}
 	}
 	content, found := pkg.File(File)
 	if !found {
-		return nil, fmt.Errorf("the package has no %s at its top", File)
+		return nil, &Error{Cause: "the package has no " + File + " at its top"}
 	}
 	source, err := Text(content)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", File, err)
+		return nil, &Error{File: File, Cause: err.Error()}
 	}
 	c := checker{Manifest: &Manifest{}, pkg: pkg}
-	if c.document, err = decodeYAML(File, source, c.Manifest, yaml.Strict()); err != nil {
+	if c.lines, err = readYAML(File, source, c.read); err != nil {
 		return nil, err
 	}
 	c.checkIdentity()
@@ -66,16 +66,19 @@ func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 type checker struct {
 	*Manifest
 	pkg      Package
-	document ast.Node
+	lines    lines
 	mistakes []error
 }
 
 // require records a mistake at field unless the rule holds.
 func (c *checker) require(holds bool, field, cause string) {
-	if !holds {
-		line := find(c.document, field).GetToken().Position.Line
-		c.mistakes = append(c.mistakes, &Error{File, line, field + " " + cause})
+	if holds {
+		return
 	}
+	if _, written := c.lines[field]; !written && strings.HasPrefix(cause, "must") {
+		cause = "is missing; it " + cause
+	}
+	c.mistakes = append(c.mistakes, &Error{File, c.lines.of(field), field + " " + cause})
 }
 
 func (c *checker) oneOf(value, field string, allowed ...string) {
@@ -106,7 +109,7 @@ func (c *checker) checkModel() {
 
 func (c *checker) checkFiles() {
 	_, found := c.pkg.File(c.Instructions)
-	c.require(found, "instructions", "must name a file in the package")
+	c.require(found && len(c.pkg.Files) > 1, "instructions", "must name a file in the package")
 	if c.RunnerConfig != "" {
 		_, found := c.pkg.File(c.RunnerConfig)
 		c.require(found || c.pkg.hasFolder(c.RunnerConfig), "runner_config", "must name a file or folder in the package")
@@ -136,21 +139,27 @@ func (c *checker) checkSkills() {
 func checkSkill(file, name string, content []byte) error {
 	source, err := Text(content)
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return &Error{File: file, Cause: err.Error()}
 	}
 	match := frontMatter.FindStringSubmatch(source)
 	if match == nil {
 		return &Error{file, 1, "front matter between two lines of --- is required"}
 	}
 	var skill struct{ Name, Description string }
-	document, err := decodeYAML(file, match[1], &skill)
+	keys, err := readYAML(file, match[1], func(top yamlfile.Value) {
+		top.Pairs(func(key string, value yamlfile.Value) { // other keys are the agent's business
+			if into := map[string]*string{"name": &skill.Name, "description": &skill.Description}[key]; into != nil {
+				*into = value.Text()
+			}
+		})
+	})
 	switch {
 	case err != nil:
 		return err
 	case skill.Name != name || !slug.MatchString(name):
-		return &Error{file, find(document, "name").GetToken().Position.Line, "name must be a slug, equal to the folder's name"}
+		return &Error{file, keys.of("name"), "name must be a slug, equal to the folder's name"}
 	case strings.TrimSpace(skill.Description) == "":
-		return &Error{file, 1, "description is required"}
+		return &Error{file, keys.of("description"), "description is required"}
 	default:
 		return nil
 	}

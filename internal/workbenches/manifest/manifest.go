@@ -2,14 +2,12 @@
 //
 // A manifest that [Load] returns is valid in full, and every file that it names is in its package,
 // except that an image may be built from the repository around the package.
-// An error in the YAML names its line and its cause.
+// An error in the YAML names its line, its key and its cause.
 package manifest
 
 import (
 	"path"
 	"slices"
-
-	"github.com/goccy/go-yaml"
 )
 
 // File is the manifest's name, at the top of a package.
@@ -26,28 +24,28 @@ const (
 
 // Manifest describes a Workbench.
 type Manifest struct {
-	Spec         *int                 `yaml:"spec"`
-	Version      string               `yaml:"version"`
-	Name         string               `yaml:"name"`
-	Description  string               `yaml:"description"`
-	Runner       string               `yaml:"runner"`
-	RunnerConfig string               `yaml:"runner_config"`
-	Model        *Model               `yaml:"model"`
-	Instructions string               `yaml:"instructions"`
-	Skills       []string             `yaml:"skills"`
-	Tools        []string             `yaml:"tools"`
-	MCPs         []MCP                `yaml:"mcps"`
-	Env          map[string]Variable  `yaml:"env"`
-	Workspaces   map[string]Workspace `yaml:"workspaces"`
+	Spec         *int
+	Version      string
+	Name         string
+	Description  string
+	Runner       string
+	RunnerConfig string
+	Model        *Model
+	Instructions string
+	Skills       []string
+	Tools        []string
+	MCPs         []MCP
+	Env          map[string]Variable
+	Workspaces   map[string]Workspace
 
 	// Spec 0 only.
-	Runtime string  `yaml:"runtime"`
-	Image   *Image  `yaml:"image"`
-	Docker  *Docker `yaml:"docker"`
+	Runtime string
+	Image   *Image
+	Docker  *Docker
 
 	// Spec 1 only.
-	Runtimes     map[string]Runtime `yaml:"runtimes"`
-	Requirements *Requirements      `yaml:"requirements"`
+	Runtimes     map[string]Runtime
+	Requirements *Requirements
 
 	runtimeOrder []string
 }
@@ -90,27 +88,27 @@ func (m *Manifest) WantsHostDocker() bool {
 
 // Model is the model that a Workbench wants, and the providers that may serve it.
 type Model struct {
-	ID     string  `yaml:"id"`
-	Routes []Route `yaml:"routes"`
+	ID     string
+	Routes []Route
 }
 
 // Route is a provider of a model, and its name for it.
 type Route struct {
-	Provider string `yaml:"provider"`
-	Model    string `yaml:"model"`
+	Provider string
+	Model    string
 }
 
 // MCP is a tool server that the agent is given.
 type MCP struct {
-	Name      string            `yaml:"name"`
-	URL       string            `yaml:"url"`
-	Transport string            `yaml:"transport"`
-	Headers   map[string]string `yaml:"headers"`
+	Name      string
+	URL       string
+	Transport string
+	Headers   map[string]string
 }
 
 // Variable is an environment variable that a Workbench reads. It is required unless it says otherwise.
 type Variable struct {
-	Required *bool `yaml:"required"`
+	Required *bool
 }
 
 // IsRequired reports whether a run needs a value for the variable.
@@ -118,8 +116,8 @@ func (v Variable) IsRequired() bool { return v.Required == nil || *v.Required }
 
 // Workspace is a further folder that a Workbench works on. It is required unless it says otherwise.
 type Workspace struct {
-	Required *bool  `yaml:"required"`
-	Access   string `yaml:"access"`
+	Required *bool
+	Access   string
 }
 
 // IsRequired reports whether a run needs the workspace.
@@ -127,16 +125,19 @@ func (w Workspace) IsRequired() bool { return w.Required == nil || *w.Required }
 
 // Runtime is the settings of one place where a Workbench can run.
 type Runtime struct {
-	Image  *Image  `yaml:"image"`
-	Docker *Docker `yaml:"docker"`
-	Class  string  `yaml:"class"`
+	Image  *Image
+	Docker *Docker
+	Class  string
 }
 
 // Docker may ask for the host's Docker engine.
 type Docker struct {
-	Engine *struct {
-		Mode string `yaml:"mode"`
-	} `yaml:"engine"`
+	Engine *DockerEngine
+}
+
+// DockerEngine says whose engine that is.
+type DockerEngine struct {
+	Mode string
 }
 
 // Image is a reference to an image, or how to build one.
@@ -145,28 +146,12 @@ type Image struct {
 	Build, Context string
 }
 
-// UnmarshalYAML reads either form.
-func (i *Image) UnmarshalYAML(decode func(any) error) error {
-	if decode(&i.Reference) == nil {
-		return nil
-	}
-	var built struct {
-		Build   string `yaml:"build"`
-		Context string `yaml:"context"`
-	}
-	err := decode(&built)
-	i.Build, i.Context = built.Build, built.Context
-	return err
-}
-
-var _ yaml.InterfaceUnmarshaler = (*Image)(nil)
-
 // Requirements is the machine that a Workbench needs.
 type Requirements struct {
-	OS       []string `yaml:"os"`
-	Arch     []string `yaml:"arch"`
-	CPU      *float64 `yaml:"cpu"`
-	MemoryGB *float64 `yaml:"memory_gb"`
-	DiskGB   *float64 `yaml:"disk_gb"`
-	GPU      bool     `yaml:"gpu"`
+	OS       []string
+	Arch     []string
+	CPU      *float64
+	MemoryGB *float64
+	DiskGB   *float64
+	GPU      bool
 }

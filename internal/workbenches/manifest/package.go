@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	minFiles        = 2
 	maxFiles        = 256
 	maxFileBytes    = 2 << 20
 	maxPackageBytes = 10 << 20
@@ -97,9 +96,6 @@ func (p Package) check() error {
 			return fmt.Errorf("%q is in the package twice", file.Path)
 		}
 		seen[file.Path] = true
-	}
-	if len(p.Files) < minFiles {
-		return fmt.Errorf("a package needs at least %s and its instructions", File)
 	}
 	return nil
 }

@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
 )
 
 func (c *checker) checkRuntimes() {
@@ -29,7 +27,6 @@ func (c *checker) checkRuntimes() {
 			c.checkRuntime(name, c.Runtimes[name])
 		}
 		c.checkRequirements()
-		c.readRuntimeOrder()
 	}
 }
 
@@ -74,19 +71,5 @@ func (c *checker) checkRequirements() {
 	}
 	for i, arch := range needs.Arch {
 		c.oneOf(arch, fmt.Sprintf("requirements.arch[%d]", i), "x64", "arm64")
-	}
-	c.require(needs.CPU == nil || *needs.CPU > 0, "requirements.cpu", "must be above zero")
-	c.require(needs.MemoryGB == nil || *needs.MemoryGB > 0, "requirements.memory_gb", "must be above zero")
-	c.require(needs.DiskGB == nil || *needs.DiskGB > 0, "requirements.disk_gb", "must be above zero")
-}
-
-// readRuntimeOrder recovers what decoding into a map lost.
-func (c *checker) readRuntimeOrder() {
-	var ordered struct {
-		Runtimes yaml.MapSlice `yaml:"runtimes"`
-	}
-	c.require(yaml.NodeToValue(c.document, &ordered) == nil, "runtimes", "must be a mapping")
-	for _, item := range ordered.Runtimes {
-		c.runtimeOrder = append(c.runtimeOrder, fmt.Sprint(item.Key))
 	}
 }

@@ -3,12 +3,12 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -23,50 +23,62 @@ func Text(content []byte) (string, error) {
 	return string(bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))), err
 }
 
-// decodeYAML fills in *value from one document, and returns the document for finding lines.
-func decodeYAML[Value any](file, source string, value *Value, options ...yaml.DecodeOption) (ast.Node, error) {
+// lines says where the keys of a file are.
+type lines yamlfile.Places
+
+// of returns the line of a key such as mcps[0].url or, if that is missing, of the nearest one around it.
+func (l lines) of(key string) int {
+	for ; key != ""; key = key[:max(strings.LastIndexAny(key, ".["), 0)] {
+		if place, found := l[key]; found {
+			return place.Line
+		}
+	}
+	return 1
+}
+
+var keyOfLine = regexp.MustCompile(`^[\s-]*([\w.-]{1,80}):(?:\s(.*))?$`)
+
+// readYAML hands a file's one document to read. Its error joins an [*Error] for each mistake.
+func readYAML(file, source string, read func(yamlfile.Value)) (lines, error) {
 	if len(source) > maxYAMLBytes {
 		return nil, &Error{file, 1, "the YAML is larger than 64 KiB"}
 	}
-	for i, line := range strings.Split(source, "\n") {
-		if !utf8.ValidString(line) {
-			return nil, &Error{file, i + 1, "the text is not UTF-8; save the file as that"}
-		}
+	written := strings.Split(source, "\n")
+	if i := slices.IndexFunc(written, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
+		return nil, &Error{file, i + 1, "the text is not UTF-8; save the file as that"}
 	}
-	document, err := yamlfile.Parse(source)
-	if err == nil && document == nil {
+	parsed := false
+	places, err := yamlfile.ReadMerged(yamlfile.File{Content: []byte(source)}, yamlfile.File{}, func(top yamlfile.Value) {
+		parsed = true
+		read(top)
+	})
+	if err == nil && !parsed {
 		return nil, &Error{file, 1, "the YAML is empty"}
 	}
-	if err == nil {
-		err = yaml.NodeToValue(document, value, options...)
-	}
-	if err != nil {
-		return nil, yamlError(file, err)
-	}
-	return document, nil
-}
-
-func yamlError(file string, err error) error {
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok && mismatch.Token != nil {
-		return &Error{file, mismatch.Token.Position.Line, "expected a value of type " + mismatch.DstType.Kind().String()}
-	}
-	mistake, located := errors.AsType[*yamlfile.Mistake](err)
-	if !located {
-		mistake = yamlfile.Locate(err)
-	}
-	return &Error{file, mistake.Line, mistake.Cause}
-}
-
-// find returns the node at a field such as mcps[0].url or, if that is missing, the nearest one around it.
-func find(document ast.Node, field string) ast.Node {
-	for ; field != ""; field = field[:max(strings.LastIndexAny(field, ".["), 0)] {
-		if selector, err := yaml.PathString("$." + field); err == nil {
-			if node, err := selector.FilterNode(document); err == nil && node != nil {
-				return node
-			}
+	var located []error
+	for _, one := range parts(errors.Unwrap(err)) {
+		mistake, ok := errors.AsType[*yamlfile.Mistake](one)
+		if !ok {
+			mistake = yamlfile.Locate(one)
 		}
+		if !parsed && mistake.Line <= len(written) {
+			mistake.Cause = withKey(mistake.Cause, written[mistake.Line-1])
+		}
+		located = append(located, &Error{file, mistake.Line, mistake.Cause})
 	}
-	return document
+	return lines(places), errors.Join(located...)
+}
+
+// withKey adds the key on a line to the parser's words, which name none.
+func withKey(cause, line string) string {
+	match := keyOfLine.FindStringSubmatch(line)
+	if match == nil {
+		return cause
+	}
+	if strings.Contains(match[2]+" ", ": ") && strings.Contains(cause, "mapping value is not allowed") {
+		cause += `; a value that has ": " in it needs quotes`
+	}
+	return "at " + match[1] + ", " + cause
 }
 
 // WithoutMCPs returns pkg, whose manifest is m, with the MCP servers taken out of that manifest.
