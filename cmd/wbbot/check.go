@@ -14,9 +14,10 @@ func checkCommand() *cobra.Command {
 	var o report.ConfigOptions
 	from := moment{time.Now()}
 	cmd := &cobra.Command{
-		Use:   "check [FILE]",
-		Short: "Validate a repository's config, and list each schedule's next five firings",
-		Long: "Validates FILE, by default .github/wbbot.yml, and lists each schedule's next five firings.\n\n" +
+		Use:   "check [FILE|DIR]",
+		Short: "Validate a repository's config or a Workbench, and list each schedule's next five firings",
+		Long: "Validates a config, and lists each schedule's next five firings. DIR, by default the current folder, is a Workbench's\n" +
+			"folder, or a repository's with its .github/wbbot.yml and its .workbenches.\n\n" +
 			"FILE may also be an organization's wbbot-org.yml. With --org, it is merged over that file.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -144,6 +144,37 @@ func TestChangedConfigGetsACheck(t *testing.T) {
 	equal(t, "commit", awaitCheck(w, "config", "success").HeadSHA, mended)
 }
 
+func TestChangedWorkbenchGetsTheConfigsCheck(t *testing.T) {
+	const valid = "spec: 1\nname: lint\nversion: 1.0.0\nrunner: script\ninstructions: bin/run.sh\nruntimes: {local: {}}\n"
+	w := newWorld(t, options{Files: files{".workbenches/untouched/workbench.yml": "broken", ".workbenches/old/a": ""}})
+	_, fork := w.OpenFork()
+	const branch = "main"
+	verdictOn := func(commit string) string {
+		var verdict string
+		w.Until("the check", func() bool {
+			for _, check := range w.Repo.Checks() {
+				if check.HeadSHA == commit {
+					verdict = check.Conclusion + " " + check.Summary
+				}
+			}
+			return verdict != ""
+		})
+		return verdict
+	}
+	broken := verdictOn(must(fork.Commit(branch, "Add", files{
+		".workbenches/lint/workbench.yml": valid + "tools: ruff", ".workbenches/lint/bin/run.sh": "", ".workbenches/big/a": strings.Repeat("x", 3<<20),
+	})))
+	holds(t, broken, "failure", ".workbenches/lint/workbench.yml, line 7: tools must be a list", `.workbenches/big: "a" is larger than 2 MiB`)
+	lacks(t, broken, "untouched")
+	verdictOn(must(fork.Remove(branch, "Remove", ".workbenches/big", ".workbenches/old")))
+	holds(t, verdictOn(must(fork.Commit(branch, "Mend", files{".workbenches/lint/workbench.yml": valid}))), "success", "hosted platform")
+	many := files{}
+	for i := range 10 {
+		many[fmt.Sprintf(".workbenches/w%d/workbench.yml", i)], many[fmt.Sprintf(".workbenches/w%d/bin/run.sh", i)] = valid, ""
+	}
+	holds(t, verdictOn(must(fork.Commit(branch, "Add many", many))), "neutral", "I left out 2")
+}
+
 func TestTriggeredRunIsQuiet(t *testing.T) {
 	w := newWorld(t, options{Config: reviewOnPush + "deliver: apply"})
 	pull := w.OpenPull()

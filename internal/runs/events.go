@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghapp"
-	"wbbot/internal/github/repoconfig"
 )
 
 // handleEvent acts on what happened to the thread: it checks a changed config, and starts the triggers that match.
@@ -63,21 +61,8 @@ func (t *step) handleNewHead(ctx context.Context, c call, pull *ghapp.Pull, chan
 			t.thread.PersonPushedAfter = t.thread.LastRun
 		}
 	}
-	if !slices.ContainsFunc(changed, func(path string) bool {
-		return slices.Contains(config.Paths, path) || config.IsPath(path) && repoconfig.IsOrgRepo(t.repo.Repo)
-	}) {
-		return true, nil
-	}
-	problem, err := t.Configs.ProblemAt(ctx, t.repo, pull.HeadSHA)
-	if err != nil {
-		return false, err
-	}
-	key, priority := fmt.Sprintf("config/%d/%s", t.repo.ID, pull.HeadSHA), ghqueue.Normal
-	if pull.Fork {
-		priority = ghqueue.Courtesy
-	}
-	t.writes = append(t.writes, ghqueue.Write{Key: key, Priority: priority, Check: new(render.ConfigCheck(key, pull.HeadSHA, problem))})
-	return true, nil
+	err = t.checkConfig(ctx, pull, changed)
+	return err == nil, err
 }
 
 func (t *step) trigger(ctx context.Context, c call, changed []string) error {

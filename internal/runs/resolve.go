@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"wbbot/internal/bot/policy"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
-	"wbbot/internal/text/spelling"
 	"wbbot/internal/workbenches"
 	"wbbot/internal/workbenches/manifest"
 )
@@ -43,7 +41,7 @@ func (t *step) resolve(ctx context.Context, repo config.Repo, reference string) 
 		}
 	}
 	pushable := !t.Embedded && !qualified && number == "" && slices.Contains(policy.Bundled, policy.BundledOrg+"/"+slug)
-	return thread.Version{}, refusal(render.UnknownWorkbench(reference, nearestWorkbench(name, t.available(ctx, repo)), pushable))
+	return thread.Version{}, refusal(render.UnknownWorkbench(reference, policy.NearestWorkbench(name, t.available(ctx, repo)), pushable))
 }
 
 func (t *step) resolveOwn(ctx context.Context, repo config.Repo, reference string) (thread.Version, error) {
@@ -53,28 +51,12 @@ func (t *step) resolveOwn(ctx context.Context, repo config.Repo, reference strin
 	found, err := t.Platform.ResolveOwn(ctx, t.thread.Repo.FullName(), reference)
 	switch {
 	case workbenches.IsNotFound(err):
-		return thread.Version{}, refusal(render.UnknownOwnWorkbench(reference, nearestWorkbench(reference, t.available(ctx, repo))))
+		return thread.Version{}, refusal(render.UnknownOwnWorkbench(reference, policy.NearestWorkbench(reference, t.available(ctx, repo))))
 	case workbenches.IsRefusal(err):
 		return thread.Version{}, refusal(render.BadWorkbench(reference, err))
 	default:
 		return thread.Version{Name: reference, Number: found.Version.Version, ID: found.Version.ID, Free: found.Runner == manifest.RunnerScript}, err
 	}
-}
-
-// nearestWorkbench returns the Workbench that was probably meant, if there is one. It compares what follows the slash,
-// since a long organization would make any two of its names look alike.
-func nearestWorkbench(typed string, available []string) string {
-	// Of several with the same name, that in the typed organization comes first.
-	sameOrg := slices.DeleteFunc(slices.Clone(available), func(name string) bool { return path.Dir(name) != path.Dir(typed) })
-	candidates := slices.Concat(sameOrg, available)
-	names := make([]string, len(candidates))
-	for i, candidate := range candidates {
-		names[i] = path.Base(candidate)
-	}
-	if nearest, isClose := spelling.Nearest(path.Base(typed), names); isClose {
-		return candidates[slices.Index(names, nearest)]
-	}
-	return ""
 }
 
 // checkNoSecrets refuses a run that must get no secrets and would, since the hosted platform cannot withhold any.

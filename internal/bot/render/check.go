@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+
 	"wbbot/config"
 	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/thread"
@@ -69,15 +71,40 @@ func SkippedCheck(key, workbench, commit, reason string) ghapp.Check {
 	}
 }
 
+// ProposedConfig is what was found in the config and the Workbenches that a pull request changes.
+type ProposedConfig struct {
+	Problem           *config.Problem
+	WorkbenchMistakes error
+	Unchecked         int  // how many Workbenches were too many to check
+	NeedsEngine       bool // it changes a Workbench, and runs go to the hosted platform
+}
+
 // ConfigCheck tells whether the config in a pull request is valid.
-func ConfigCheck(key, commit string, problem *config.Problem) ghapp.Check {
-	check := ghapp.Check{
-		Name: checkName("config"), Commit: commit, ExternalID: key, Status: "completed",
-		Conclusion: "success", Title: "The config is valid", Summary: "It takes effect once it is on the default branch.",
+func ConfigCheck(key, commit string, proposed ProposedConfig) ghapp.Check {
+	check := ghapp.Check{Name: checkName("config"), Commit: commit, ExternalID: key, Status: "completed", Conclusion: "failure"}
+	var said []string
+	if proposed.Problem != nil {
+		said = append(said, markdown.Code(proposed.Problem.File)+" would stop all new runs:", fence(proposed.Problem.Err.Error(), "text", 10_000))
 	}
-	if problem != nil {
-		check.Conclusion, check.Title = "failure", "The config is not valid"
-		check.Summary = blocks(markdown.Code(problem.File)+" would stop all new runs:", fence(problem.Err.Error(), "text", 10_000))
+	if proposed.WorkbenchMistakes != nil {
+		said = append(said, "A Workbench with one of these mistakes could not run:", fence(proposed.WorkbenchMistakes.Error(), "text", 10_000))
 	}
+	switch {
+	case proposed.Problem != nil:
+		check.Title = "The config is not valid"
+	case proposed.WorkbenchMistakes != nil:
+		check.Title = "A Workbench is not valid"
+	case proposed.Unchecked > 0:
+		check.Conclusion, check.Title = "neutral", "Not all was checked"
+	default:
+		check.Conclusion, check.Title, said = "success", "The config is valid", []string{"It takes effect once it is on the default branch."}
+	}
+	if proposed.Unchecked > 0 {
+		said = append(said, fmt.Sprintf("It changes too many Workbenches to check them all, so I left out %d. `wbbot check` takes any number.", proposed.Unchecked))
+	}
+	if proposed.NeedsEngine {
+		said = append(said, "This server uses the hosted platform, where a Workbench runs only after `wbbot push`.")
+	}
+	check.Summary = blocks(said...)
 	return check
 }

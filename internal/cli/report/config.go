@@ -1,20 +1,24 @@
-// Package report prints for the terminal: a checked config, and what was spent.
+// Package report prints for the terminal: a checked config or Workbench, and what was spent.
 package report
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"wbbot/config"
+	"wbbot/internal/workbenches/manifest"
 )
 
 // ConfigOptions say which config to check.
 type ConfigOptions struct {
-	File string // a repository's file or an organization's; by default, those of the current folder
+	File string // a repository's file or an organization's, or a folder; by default, the current folder
 	Org  string // an organization's file, to merge File over
 	Repo string // for the repos of its schedules; by default, the name of the repository's folder
 	Show bool   // list the values; Org implies it
@@ -25,9 +29,10 @@ type ConfigOptions struct {
 type Checked struct {
 	verdicts  []string
 	Schedules []Firings `json:"schedules"`
-	// Notes are about what its environment needs beyond the file.
-	Notes    []string         `json:"notes,omitempty"`
-	Settings []config.Setting `json:"settings,omitempty"`
+	// Notes are about what it needs beyond the file.
+	Notes       []string         `json:"notes,omitempty"`
+	Settings    []config.Setting `json:"settings,omitempty"`
+	Workbenches []Workbench      `json:"workbenches,omitempty"`
 }
 
 // Firings are a schedule's next times, in its own zone.
@@ -36,12 +41,33 @@ type Firings struct {
 	Next []time.Time `json:"next"`
 }
 
-// CheckConfig validates a repository's config, an organization's, or one merged over the other.
-func CheckConfig(o ConfigOptions) (checked Checked, err error) {
-	files, err := o.read()
-	if err != nil {
+// CheckConfig validates a repository's config, an organization's, or one merged over the other. Given a repository's
+// folder, it also validates that repository's Workbenches; given a Workbench's folder or manifest, only that.
+func CheckConfig(o ConfigOptions) (Checked, error) {
+	checked := Checked{Schedules: []Firings{}}
+	folder, isFolder := o.folder()
+	if isFolder && exists(filepath.Join(folder, manifest.File)) {
+		err := checked.addWorkbench(folder)
 		return checked, err
 	}
+	var own []string
+	files, err := o.read()
+	if isFolder {
+		own = ownWorkbenches(folder)
+	}
+	switch {
+	case err == nil:
+		checked, err = o.checkFiles(files)
+	case errors.Is(err, errNoConfig) && len(own) > 0:
+		err = nil
+	}
+	for _, dir := range own {
+		err = errors.Join(err, manifest.Within(dir, manifest.CheckOwnName(filepath.Base(dir))), checked.addWorkbench(dir))
+	}
+	return checked, err
+}
+
+func (o ConfigOptions) checkFiles(files config.Files) (checked Checked, err error) {
 	var shown config.Merged
 	var problem *config.Problem
 	if files.Org.Name != "" {
@@ -62,6 +88,7 @@ func CheckConfig(o ConfigOptions) (checked Checked, err error) {
 		shown = merged
 	}
 	checked.Schedules, checked.Notes = []Firings{}, environmentNotes(files.Own.Name, shown.Environment)
+	checked.Notes = append(checked.Notes, runWarnings(cmp.Or(files.Own.Name, files.Org.Name), shown.Repo)...)
 	if o.Show || o.Org != "" {
 		checked.Settings = shown.Settings()
 	}

@@ -7,34 +7,56 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"wbbot/config"
+	"wbbot/internal/workbenches/manifest"
 )
+
+var errNoConfig = errors.New("name the file, or the top of the repository, or a Workbench's folder")
+
+// folder returns the folder that the options name. A manifest stands for the folder that it is in.
+func (o ConfigOptions) folder() (dir string, isFolder bool) {
+	if filepath.Base(o.File) == manifest.File && exists(o.File) {
+		return filepath.Dir(o.File), true
+	}
+	dir = cmp.Or(o.File, ".")
+	info, err := os.Stat(dir)
+	return dir, err == nil && info.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
 
 // read finds the files that the options stand for.
 func (o ConfigOptions) read() (files config.Files, err error) {
 	own, org := o.File, o.Org
+	folder, isFolder := o.folder()
 	switch isOrg := strings.HasPrefix(filepath.Base(own), "wbbot-org"); {
+	case isFolder:
+		if own, err = find(folder, config.Paths); err == nil && org == "" {
+			org, err = find(folder, config.OrgPaths)
+		}
 	case isOrg && org != "":
 		return files, fmt.Errorf("%s is an organization's file too: name a repository's, or none", own)
 	case isOrg:
 		own, org = "", own
-	case own == "":
-		if own, err = find(config.Paths); err == nil && org == "" {
-			org, err = find(config.OrgPaths)
-		}
 	}
 	switch {
 	case err != nil:
 		return files, err
 	case own == "" && org == "":
-		return files, errors.New("there is no " + config.Paths[0] + " here: name the file, or run this at the top of the repository")
+		return files, fmt.Errorf("there is no %s here, and no %s: %w", filepath.Join(folder, config.Paths[0]), manifest.File, errNoConfig)
 	case o.Repo != "" && org == "":
 		return files, errors.New("--repo chooses among an organization's schedules, so it needs --org")
 	}
-	top, err := filepath.Abs(filepath.Join(filepath.Dir(cmp.Or(own, config.Paths[0])), ".."))
+	home := "."
+	if isFolder {
+		home = folder
+	}
+	top, err := filepath.Abs(filepath.Join(filepath.Dir(cmp.Or(own, filepath.Join(home, config.Paths[0]))), ".."))
 	if err != nil {
 		return files, err
 	}
@@ -46,11 +68,13 @@ func (o ConfigOptions) read() (files config.Files, err error) {
 }
 
 // find returns the one of a file's names that exists, if any does.
-func find(paths []string) (string, error) {
-	found := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
+func find(folder string, paths []string) (string, error) {
+	var found []string
+	for _, path := range paths {
+		if path = filepath.Join(folder, path); exists(path) {
+			found = append(found, path)
+		}
+	}
 	if len(found) > 1 {
 		return "", errors.New("both " + strings.Join(found, " and ") + " exist: keep one")
 	}

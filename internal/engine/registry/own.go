@@ -40,19 +40,16 @@ func OwnNames(ctx context.Context, sources []Source) ([]string, error) {
 		}
 		maps.Copy(all, trees)
 	}
-	return references(all), nil
-}
-
-func references(trees map[string]string) (names []string) {
-	for _, name := range slices.Sorted(maps.Keys(trees)) {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if manifest.IsOwnName(name) {
 			names = append(names, manifest.OwnPrefix+name)
 		}
 	}
-	return names
+	return names, nil
 }
 
-// ResolveOwn returns ./name as the first of sources that has it has it now. Its files are downloaded only if they have changed.
+// ResolveOwn returns ./name from the first of sources that has it, as it is now. Its files are downloaded only if they have changed.
 func (r *Registry) ResolveOwn(ctx context.Context, sources []Source, name string) (Version, error) {
 	if !manifest.IsOwnName(name) {
 		return Version{}, fmt.Errorf("%w: the NAME in ./NAME is lower-case letters, digits and dashes, with no version", ErrNotFound)
@@ -69,8 +66,8 @@ func (r *Registry) ResolveOwn(ctx context.Context, sources []Source, name string
 		maps.Copy(others, trees)
 	}
 	err := fmt.Errorf("%w: the default branch has no folder %s/%s", ErrNotFound, manifest.Folder, name)
-	if nearest, isClose := spelling.Nearest(manifest.OwnPrefix+name, references(others)); isClose {
-		err = fmt.Errorf("%w; the nearest is %s", err, nearest)
+	if nearest, isClose := spelling.Nearest(name, slices.Sorted(maps.Keys(others))); isClose && manifest.IsOwnName(nearest) {
+		err = fmt.Errorf("%w; the nearest is ./%s", err, nearest)
 	}
 	return Version{}, err
 }

@@ -44,7 +44,32 @@ func (r Repositories) sourcesOnGitHub(ctx context.Context, fullName string) ([]r
 	if !strings.EqualFold(repo.FullName(), fullName) {
 		return nil, refuse("%s has been renamed: start its own Workbenches under its new name", fullName)
 	}
-	return []registry.Source{sourceOf(repo, manifest.Folder)}, nil
+	sources := []registry.Source{sourceOf(repo, manifest.Folder)}
+	shared, serves, err := r.sharedWith(ctx, repo)
+	if serves {
+		sources = append(sources, sourceOf(shared, path.Join(shared.FullName(), manifest.Folder)))
+	}
+	return sources, err
+}
+
+// sharedWith returns the OWNER/.github that serves another repository. What is stored of that may be minutes old, and its
+// files are read as they are now. So this asks anew whether it is the same repository, and whether it is private.
+func (r Repositories) sharedWith(ctx context.Context, repo ghapp.Repo) (shared ghapp.Repo, serves bool, err error) {
+	shared, exists, err := r.Configs.OrgRepo(ctx, repo)
+	if err != nil || !exists || shared.ID == repo.ID {
+		return shared, false, err
+	}
+	now, err := shared.About(ctx)
+	switch {
+	case ghapp.IsGone(err):
+		return shared, false, nil
+	case err != nil || now.ID != shared.ID || !strings.EqualFold(now.FullName(), shared.FullName()):
+		return shared, false, err
+	case !now.Private:
+		return shared, true, nil
+	}
+	own, err := repo.About(ctx)
+	return shared, err == nil && own.Private, err
 }
 
 func sourceOf(repo ghapp.Repo, shownAs string) registry.Source {

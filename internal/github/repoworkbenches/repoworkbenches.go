@@ -3,7 +3,10 @@ package repoworkbenches
 
 import (
 	"context"
+	"errors"
 	"path"
+	"slices"
+	"strings"
 
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/workbenches/manifest"
@@ -57,4 +60,41 @@ func (f Folder) commit(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return repo.BranchTip(ctx, defaultBranch)
+}
+
+// Touched returns the names of the Workbenches that some paths are in.
+func Touched(paths []string) (names []string) {
+	for _, changed := range paths {
+		if parts := strings.SplitN(changed, "/", 3); len(parts) == 3 && parts[0] == manifest.Folder {
+			names = append(names, parts[1])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Check returns the mistakes in the named Workbenches, as far as they exist. It stores and runs nothing.
+func (f Folder) Check(ctx context.Context, names []string) (mistakes []error, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	trees, err := f.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		tree, exists := trees[name]
+		if !exists {
+			continue
+		}
+		pkg, err := f.Read(ctx, tree)
+		if _, isMistake := errors.AsType[*manifest.Error](err); err != nil && !isMistake {
+			return nil, err
+		} else if err == nil {
+			_, err = manifest.LoadNew(pkg)
+		}
+		if err = errors.Join(manifest.CheckOwnName(name), err); err != nil {
+			mistakes = append(mistakes, manifest.Within(path.Join(manifest.Folder, name), err))
+		}
+	}
+	return mistakes, nil
 }
