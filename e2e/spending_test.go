@@ -2,9 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/cookiejar"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,14 +14,8 @@ import (
 
 // runListOf signs in, and returns the page of runs.
 func runListOf(server *wbbottest.Server, hub *hubtest.Hub, login string) string {
-	client := &http.Client{Jar: must(cookiejar.New(nil))}
-	consent := must(client.Get(server.URL + "/auth/signin?return=/"))
-	defer consent.Body.Close()
-	form := consent.Request.URL.Query()
-	form.Set("login", login)
-	list := must(client.PostForm(hub.URL()+consent.Request.URL.Path, form))
-	defer list.Body.Close()
-	return string(must(io.ReadAll(list.Body)))
+	_, list := signIn(server, hub, login).get("/")
+	return list
 }
 
 func TestSpendingByKeysIsOneFigureEverywhere(t *testing.T) {
@@ -61,6 +52,12 @@ func TestSpendingByKeysIsOneFigureEverywhere(t *testing.T) {
 	last.Say("All is well.")
 	client.Call("wait", `{"run_id": %s}`, id).Has("status", "completed")
 	shows(3)
+	for path, want := range map[string]string{
+		"/?workbench=acme/fix": "<strong>$3.00</strong>", "/?workbench=acme/code-review": "<strong>$0.00</strong>",
+		"/workbenches": "<dt>Runs</dt><dd>2</dd></div>\n    <div><dt>Cost</dt><dd>$3.00</dd>",
+	} {
+		signIn(server, hub, developer).sees(t, path, want)
+	}
 
 	if list := runListOf(server, hub, "stranger"); !strings.Contains(list, "<strong>$0.00</strong>") {
 		t.Errorf("the chart tells of a repository that its viewer cannot read:\n%s", list)

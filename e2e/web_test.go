@@ -171,7 +171,7 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	run.Emit("output.text", hostedtest.Object{"id": "m", "text": "in ForOrder. I will give it a name."})
 	run.Usage(18_400, 900, 0.07)
 	run.Ask(hostedtest.Question{Text: "Should callers be able to read the threshold?", Options: []string{"Export it", "Keep it private"}})
-	b.sees("a bare 5000 in ForOrder. I will give it a name.", "q1 waits for an answer", "/wb answer q1 2")
+	b.sees("a bare 5000 in ForOrder. I will give it a name.", "q1 waits for an answer", "Keep it private")
 	if !result(b, chromedp.Evaluate[bool](`window.samePage === true`)) || strings.Count(b.text(), "a bare 5000") != 1 {
 		t.Errorf("the page was loaded again, or repeats a message:\n%s", b.text())
 	}
@@ -189,7 +189,7 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	run.Emit("tool.started", hostedtest.Object{"id": "2", "name": "bash", "target": "go test ./..."})
 	run.Say("The threshold is now FreeFromCents. The tests pass.")
 	run.Complete(&hostedtest.Outcome{Patch: namedThreshold, Files: map[string]string{"coverage.html": "<script>alert(1)</script>"}})
-	b.sees("+const FreeFromCents = 5000", "coverage.html", "/wb apply r1")
+	b.sees("+const FreeFromCents = 5000", "coverage.html", "Answered by developer")
 	b.inspect("run-done")
 
 	b.click(".top button", "Sign in with GitHub")

@@ -29,7 +29,7 @@ import (
 type platform struct {
 	url     string
 	client  *workbenches.Client
-	api     http.Handler // the embedded engine's; nil on the hosted platform
+	engine  *engine.Engine // nil on the hosted platform
 	metrics []prometheus.Collector
 	prune   func(context.Context, time.Time) error
 }
@@ -69,12 +69,12 @@ func openPlatform(ctx context.Context, s config.Settings, shared services) (p pl
 	if err != nil {
 		return p, err
 	}
-	p.api, p.prune, p.metrics = e.Handler(), e.Prune, []prometheus.Collector{e.Metrics()}
+	p.engine, p.prune, p.metrics = e, e.Prune, []prometheus.Collector{e.Metrics()}
 	for _, pattern := range slices.Concat([]string{"/v1/"}, workerapi.Routes, workerapi.StreamedRoutes) {
-		process.Routes.Handle(pattern, p.api)
+		process.Routes.Handle(pattern, e.Handler())
 	}
 	process.Streamed = workerapi.StreamedRoutes
-	if p.url, err = servePrivately(ctx, p.api, process.Log); err != nil {
+	if p.url, err = servePrivately(ctx, e.Handler(), process.Log); err != nil {
 		return p, err
 	}
 	if s.Engine.Slots > 0 {

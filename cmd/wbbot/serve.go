@@ -97,12 +97,14 @@ func serve(ctx context.Context, s config.Settings, listener net.Listener, log *s
 	}
 	process.Routes.Handle("POST /webhooks/github", b.Webhook())
 	process.Routes.Handle("GET /metrics", b.Metrics(platform.metrics...))
-	if platform.api != nil {
-		b.ServeRunIDs(process.Routes, platform.api)
-	}
 	site, err := web.New(ctx, b)
 	if err != nil {
 		return err
+	}
+	if e := platform.engine; e != nil {
+		site.Engine = e.Overview()
+		site.ServeOutcomes(process.Routes, e.Handler(), e.ServerKey())
+		b.ServeRunIDs(process.Routes, e.Handler())
 	}
 	process.Routes.Handle("/", site.Handler())
 	setupLink, err := site.SetupLink(ctx)

@@ -1,13 +1,10 @@
 package web
 
 import (
-	"database/sql"
 	"errors"
 	"net/http"
 	"net/url"
 
-	"wbbot/internal/bot/thread"
-	"wbbot/internal/github/ghref"
 	"wbbot/internal/web/signin"
 )
 
@@ -58,33 +55,4 @@ func (s *Site) requireSignIn(handle func(*request) error) func(*request) error {
 		}
 		return handle(r)
 	}
-}
-
-// repoRun is a run and where it is.
-type repoRun struct {
-	*thread.Run
-	Repo ghref.Repo
-}
-
-// withRun wraps the pages of one run. Someone who cannot read its repository gets the same 404 as for a run that does
-// not exist.
-func (s *Site) withRun(handle func(*request, repoRun) error) func(*request) error {
-	return s.requireSignIn(func(r *request) error {
-		run, err := s.Threads.Run(r.Context(), url.PathEscape(r.PathValue("id")))
-		if errors.Is(err, sql.ErrNoRows) {
-			return errNotFound
-		} else if err != nil {
-			return err
-		}
-		repo, err := s.Threads.Repo(r.Context(), run.Thread.RepoID)
-		if err != nil {
-			return err
-		}
-		if can, err := s.auth.CanRead(r.Context(), r.viewer, repo); err != nil {
-			return err
-		} else if !can {
-			return errNotFound
-		}
-		return handle(r, repoRun{run, repo})
-	})
 }

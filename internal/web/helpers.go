@@ -3,17 +3,17 @@ package web
 import (
 	"fmt"
 	"html/template"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/yuin/goldmark"
 
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghref"
 	"wbbot/internal/text/markdown"
+	"wbbot/internal/web/diff"
+	"wbbot/internal/workbenches"
 )
 
 func (s *Site) helpers() template.FuncMap {
@@ -25,21 +25,26 @@ func (s *Site) helpers() template.FuncMap {
 		"spent":       spent,
 		"nextFiring":  render.NextFiring,
 		"lastFiring":  render.LastFiring,
-		"why":         func(run *thread.Run) (template.HTML, error) { return ownMarkdown(render.Page{}.Summary(run).Situation) },
+		"markdown":    func(text string) template.HTML { return template.HTML(markdown.HTML(text)) },
+		"visible":     diff.Visible,
+		"host":        hostOf,
+		"comma":       func(n int) string { return humanize.Comma(int64(n)) },
+		"firstLine":   firstLine,
 		"ago":         func(at time.Time) string { return humanize.RelTime(at, s.Now(), "ago", "from now") },
 		"stamp":       func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
 		"bytes":       func(size int64) string { return humanize.Bytes(uint64(max(size, 0))) },
 		"oneLine":     func(text string) string { return markdown.OneLine(text, 140) },
 		"short":       func(sha string) string { return fmt.Sprintf("%.7s", sha) },
-		"escapePath":  func(path string) string { return strings.ReplaceAll(url.PathEscape(path), "%2F", "/") },
+		"escapePath":  workbenches.EscapeFilePath,
 		"github":      func(repo ghref.Repo) string { return s.GitHub.WebURL() + "/" + repo.FullName() },
 	}
 }
 
-// ownMarkdown renders trusted Markdown from package render. As a second guard, Goldmark drops raw HTML and unsafe
-// links.
-func ownMarkdown(text string) (template.HTML, error) {
-	var html strings.Builder
-	err := goldmark.Convert([]byte(text), &html)
-	return template.HTML(html.String()), err
+// firstLine stands for a text that is folded.
+func firstLine(text string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if rest != "" {
+		first += " …"
+	}
+	return markdown.Shorten(first, 200)
 }

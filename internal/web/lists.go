@@ -1,122 +1,155 @@
 package web
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
 	"net/http"
+	"net/url"
 	"slices"
-	"time"
+	"strings"
 
-	"wbbot/internal/bot/budget"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/bot/threaddb"
 	"wbbot/internal/github/ghref"
 	"wbbot/internal/text/markdown"
+	"wbbot/internal/workbenches"
 )
 
-const (
-	runsPerPage = 50
-	chartDays   = 30
-)
+const runsPerPage = 50
 
 type runList struct {
-	Filter       threaddb.Filter
-	RepoName     string
-	Repos        []ghref.Repo
-	Workbenches  []string
-	Statuses     []thread.DisplayStatus
-	Waiting, All []repoRun
-	Older        string // the query of the next page
-	Chart        chart
+	Repo, Workbench, State menu
+	Waiting, Latest        []repoRun
+	Older                  string // the address of the next page
+	Chart                  chart
+	Trouble                string
 }
 
-// readable lists the repositories of the viewer's that the bot knows.
-func (s *Site) readable(r *request) (repos []ghref.Repo, byID map[int64]ghref.Repo, err error) {
-	repos, err = s.Threads.Repos(r.Context())
-	byID = map[int64]ghref.Repo{}
-	for _, id := range r.viewer.RepoIDs {
-		byID[id] = ghref.Repo{}
+// Filtered reports whether any menu is set.
+func (l runList) Filtered() bool { return l.Repo.Chosen+l.Workbench.Chosen+l.State.Chosen != "" }
+
+// menu is one filter. Its options include the chosen one, even if that matches nothing.
+type menu struct {
+	Label, Name, Chosen string
+	Options             []option
+}
+
+type option struct{ Value, Label string }
+
+func newMenu(query url.Values, label, name string, values []string) menu {
+	m := menu{Label: label, Name: name, Chosen: markdown.OneLine(query.Get(name), 200)}
+	if i := slices.IndexFunc(values, func(value string) bool { return strings.EqualFold(value, m.Chosen) }); i >= 0 {
+		m.Chosen = values[i]
+	} else if m.Chosen != "" {
+		values = append(values, m.Chosen)
 	}
-	return slices.DeleteFunc(repos, func(repo ghref.Repo) bool {
-		_, can := byID[repo.ID]
-		if can {
-			byID[repo.ID] = repo
-		}
-		return !can
-	}), byID, err
+	for _, value := range values {
+		m.Options = append(m.Options, option{value, value})
+	}
+	return m
+}
+
+func stateMenu(query url.Values) menu {
+	var values []string
+	for _, status := range thread.DisplayStatuses {
+		values = append(values, string(status))
+	}
+	m := newMenu(query, "State", "state", values)
+	for i, o := range m.Options {
+		m.Options[i].Label = cmp.Or(render.StatusLabel(thread.DisplayStatus(o.Value)), o.Value)
+	}
+	return m
 }
 
 func (s *Site) runList(r *request) error {
-	repos, byID, err := s.readable(r)
+	repos, _, err := s.readable(r)
 	if err != nil {
 		return err
 	}
-	list := runList{Repos: repos, RepoName: r.URL.Query().Get("repo"), Statuses: thread.DisplayStatuses, Filter: threaddb.Filter{Limit: runsPerPage + 1}}
-	var shown []ghref.Repo
-	for _, repo := range repos {
-		if list.RepoName == "" || list.RepoName == repo.FullName() {
-			shown, list.Filter.RepoIDs = append(shown, repo), append(list.Filter.RepoIDs, repo.ID)
-		}
-	}
-	if list.Workbenches, err = s.Threads.Workbenches(r.Context(), list.Filter.RepoIDs); err != nil {
-		return err
-	}
-	list.Filter.Status, list.Filter.Workbench = thread.DisplayStatus(markdown.OneLine(r.URL.Query().Get("state"), 20)), markdown.OneLine(r.URL.Query().Get("workbench"), 200)
-	list.Filter.From = threaddb.ParseCursor(r.URL.Query().Get("from"))
-	runs, err := s.Threads.List(r.Context(), list.Filter)
+	query := r.URL.Query()
+	list := runList{Repo: newMenu(query, "Repository", "repo", namesOf(repos)), State: stateMenu(query)}
+	repos = slices.DeleteFunc(repos, func(repo ghref.Repo) bool { return list.Repo.Chosen != "" && list.Repo.Chosen != repo.FullName() })
+	withKeys, byKeys, trouble, err := s.keyRepos(r, repos)
 	if err != nil {
 		return err
 	}
-	for _, run := range runs[:min(len(runs), runsPerPage)] {
-		if p := (repoRun{run, byID[run.Thread.RepoID]}); run.NeedsPerson() {
-			list.Waiting = append(list.Waiting, p)
-		} else {
-			list.All = append(list.All, p)
-		}
+	used, err := s.Threads.Workbenches(r.Context(), idsOf(repos))
+	if err != nil {
+		return err
 	}
-	if query := r.URL.Query(); len(runs) > runsPerPage {
-		query.Set("from", threaddb.After(runs[runsPerPage-1]).String())
-		list.Older = "/?" + query.Encode()
+	list.Trouble, list.Workbench = trouble, newMenu(query, "Workbench", "workbench", slices.Compact(slices.Sorted(slices.Values(append(used, byKeys...)))))
+	if err := s.fill(r, &list, repos, withKeys); err != nil {
+		return err
 	}
-	first := s.Now().UTC().AddDate(0, 0, 1-chartDays)
-	days, err := s.Budget.Days(r.Context(), shown, list.Filter.Workbench, first)
-	if list.Chart = newChart(first, days); err != nil {
+	days, err := s.Budget.Days(r.Context(), repos, list.Workbench.Chosen, s.firstDay())
+	if list.Chart = newChart(s.firstDay(), days); err != nil {
 		return err
 	}
 	return show(s, r, http.StatusOK, "runs.html", "Runs", list)
 }
 
-// chart is cost by day, in a box 100 high with a bar every 10.
-type chart struct {
-	Bars        []bar
-	Total, Most budget.Usage
-	First, Last string
-}
-
-type bar struct {
-	X, Y, Height float64
-	Label        string
-}
-
-func newChart(first time.Time, days budget.Days) chart {
-	const dayLabel = "2 Jan"
-	c := chart{First: first.Format(dayLabel), Last: first.AddDate(0, 0, chartDays-1).Format(dayLabel)}
-	for _, date := range slices.Sorted(maps.Keys(days)) {
-		day := days[date]
-		if c.Total = c.Total.Plus(day); day.Spent > c.Most.Spent {
-			c.Most = day
+// fill merges a page of the threads' runs with one of the keys'. Each of the two has a cursor of its own.
+func (s *Site) fill(r *request, list *runList, repos, withKeys []ghref.Repo) error {
+	query := r.URL.Query()
+	runs, err := s.threadRuns(r, list, repos)
+	if err != nil {
+		return err
+	}
+	byKeys, err := s.keyRuns(r, list, withKeys, false)
+	if err != nil {
+		return err
+	}
+	if !query.Has("from") && !query.Has("before") { // few of the keys' runs wait, and the first page has those
+		if list.Waiting, err = s.keyRuns(r, list, withKeys, true); err != nil {
+			return err
 		}
 	}
-	for i := range chartDays {
-		date := first.AddDate(0, 0, i)
-		day, height := days[date.Format(time.DateOnly)], 1.5
-		if c.Most.Spent > 0 {
-			height = max(height, 100*day.Spent.USD()/c.Most.Spent.USD())
+	for range min(runsPerPage, len(runs)+len(byKeys)) {
+		switch {
+		case len(runs) == 0 || len(byKeys) > 0 && !runs[0].NeedsPerson() && byKeys[0].CreatedAt.After(runs[0].CreatedAt):
+			query.Set("before", byKeys[0].ID)
+			list.Latest, byKeys = append(list.Latest, byKeys[0]), byKeys[1:]
+			continue
+		case runs[0].NeedsPerson():
+			list.Waiting = append(list.Waiting, runs[0])
+		default:
+			list.Latest = append(list.Latest, runs[0])
 		}
-		c.Bars = append(c.Bars, bar{float64(10 * i), 100 - height, height, fmt.Sprintf("%s: %s", date.Format(dayLabel), spent(day))})
+		query.Set("from", threaddb.After(runs[0].Run).String())
+		runs = runs[1:]
 	}
-	return c
+	slices.SortStableFunc(list.Waiting, func(a, b repoRun) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	if len(runs)+len(byKeys) > 0 {
+		list.Older = "/?" + query.Encode()
+	}
+	return nil
 }
 
-func spent(u budget.Usage) string { return render.Spent(u.Spent.USD(), u.Estimated) }
+func (s *Site) threadRuns(r *request, list *runList, repos []ghref.Repo) (placed []repoRun, err error) {
+	runs, err := s.Threads.List(r.Context(), threaddb.Filter{
+		RepoIDs: idsOf(repos), Status: thread.DisplayStatus(list.State.Chosen), Workbench: list.Workbench.Chosen,
+		From: threaddb.ParseCursor(r.URL.Query().Get("from")), Limit: runsPerPage + 1,
+	})
+	return inRepos(runs, repos), err
+}
+
+func inRepos(runs thread.Runs, repos []ghref.Repo) (placed []repoRun) {
+	byID := map[int64]ghref.Repo{}
+	for _, repo := range repos {
+		byID[repo.ID] = repo
+	}
+	for _, run := range runs {
+		placed = append(placed, repoRun{Run: run, Repo: byID[run.Thread.RepoID]})
+	}
+	return placed
+}
+
+// keyRuns lists those that wait for a person, or else a page of the others.
+func (s *Site) keyRuns(r *request, list *runList, repos []ghref.Repo, waiting bool) ([]repoRun, error) {
+	statuses := statusesShownAs(func(shown thread.DisplayStatus) bool {
+		return waiting == (shown == thread.IsAsking) && (list.State.Chosen == "" || list.State.Chosen == string(shown))
+	})
+	return s.keyRunsIn(r, repos, workbenches.KeyRunFilter{
+		Workbench: list.Workbench.Chosen, Statuses: statuses, Before: r.URL.Query().Get("before"), Limit: runsPerPage + 1,
+	})
+}

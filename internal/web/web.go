@@ -1,7 +1,8 @@
-// Package web serves the set-up flow and the pages of runs and schedules.
+// Package web serves the set-up flow, and the pages of runs, Workbenches, schedules and workers. docs/web.md is their manual.
 //
 // Pages are rendered on the server and load nothing from other sites. A run is shown only to people who can read its
-// repository on GitHub; others get a 404. Whatever an agent wrote is escaped and shown as text.
+// repository on GitHub; others get a 404. Acting on it, its transcript, and runs that were started with keys are for those
+// in the repository's `who` (who.go). Whatever an agent wrote is escaped, or rendered as harmless Markdown.
 package web
 
 import (
@@ -25,6 +26,10 @@ var files embed.FS
 // Site is the web pages of one bot.
 type Site struct {
 	*bot.Bot
+	// Engine is the embedded engine, and nil on the hosted platform.
+	Engine Engine
+
+	who   whoCache
 	auth  *signin.Authenticator
 	pages map[string]*template.Template
 }
@@ -38,7 +43,7 @@ func New(ctx context.Context, b *bot.Bot) (*Site, error) {
 	s := &Site{Bot: b, auth: auth, pages: map[string]*template.Template{}}
 	names, err := fs.Glob(files, "templates/*.html")
 	for _, name := range names {
-		s.pages[path.Base(name)] = template.Must(template.New("").Funcs(s.helpers()).ParseFS(files, "templates/layout.html", name))
+		s.pages[path.Base(name)] = template.Must(template.New("").Funcs(s.helpers()).ParseFS(files, "templates/layout.html", "templates/parts/*.html", name))
 	}
 	return s, err
 }
@@ -56,9 +61,14 @@ func (s *Site) Handler() http.Handler {
 		"POST /auth/signout":             s.signOut,
 		"GET /{$}":                       s.requireSignIn(s.runList),
 		"GET /schedules":                 s.requireSignIn(s.scheduleList),
+		"GET /workbenches":               s.requireSignIn(s.workbenchList),
+		"GET /workers":                   s.requireSignIn(s.workerList),
 		"GET /runs/{id}":                 s.withRun(s.runPage),
-		"GET /runs/{id}/live":            s.withRun(s.runUpdate),
+		"POST /runs/{id}":                s.withRun(s.act),
+		updateRoute:                      s.withRun(s.runUpdate),
+		"GET /runs/{id}/transcript":      s.withRun(s.transcript),
 		"GET /runs/{id}/patch":           s.withRun(s.patch),
+		"GET /runs/{id}/diff/{file}":     s.withRun(s.fileDiff),
 		"GET /runs/{id}/files/{path...}": s.withRun(s.returnedFile),
 		"/":                              func(*request) error { return errNotFound },
 	} {
@@ -66,6 +76,7 @@ func (s *Site) Handler() http.Handler {
 	}
 	policy := "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; frame-ancestors 'none'; form-action 'self' " + s.GitHub.WebURL()
+	// Every change is a POST, which a browser that says it comes from another site may not make.
 	protected := http.NewCrossOriginProtection().Handler(s.auth.Wrap(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
@@ -123,11 +134,12 @@ func (s *Site) answer(r *request, handle func(*request) error) {
 // page is what every template is given.
 type page[Content any] struct {
 	Title, Path, Login string
+	HasWorkers         bool
 	Content            Content
 }
 
 func show[Content any](s *Site, r *request, status int, name, title string, content Content) error {
-	return execute(r, status, s.pages[name].Lookup("layout"), page[Content]{title, r.URL.Path, r.viewer.Login, content})
+	return execute(r, status, s.pages[name].Lookup("layout"), page[Content]{title, r.URL.Path, r.viewer.Login, s.Engine != nil, content})
 }
 
 func execute[Data any](r *request, status int, t *template.Template, data Data) error {

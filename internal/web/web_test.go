@@ -135,9 +135,9 @@ func TestARunsPageHasItsVerdict(t *testing.T) {
 		reader.expect(pageOf(issue), http.StatusOK, parts...)
 	}
 	shows(hostedtest.Object{"verified": true, "commands": []string{"make test"}, "changed_tests": []string{"<b>_test.go"}, "changed_test_count": 30},
-		"<strong>Verified</strong>", "<pre>make test</pre>", "&lt;b&gt;_test.go", "30 in all")
+		"<strong>Verified</strong>", "<code>make test</code> passed", "&lt;b&gt;_test.go", "and 29 more")
 	shows(hostedtest.Object{"failure": hostedtest.Object{"command": "make test", "output": "<script>", "without_patch": "passes"}},
-		"<strong>Not verified.</strong>", "It passes without the patch.", "<pre>&lt;script&gt;</pre>")
+		"<strong>Not verified</strong>", "It passes without the patch.", ">&lt;script&gt;</pre>")
 	shows(nil, "<strong>Not verified</strong>", "checks were not run")
 }
 

@@ -1,6 +1,7 @@
 package workbenches
 
 import (
+	"cmp"
 	"io"
 	"mime"
 	"net/http"
@@ -12,13 +13,13 @@ import (
 
 // inlineTypes are those that a browser shows without running anything in them.
 var inlineTypes = []string{
-	"text/plain", "text/markdown", "text/csv", "text/x-diff", "application/json", "application/pdf",
+	"text/plain", "text/markdown", "text/csv", "application/json", "application/pdf",
 	"image/png", "image/jpeg", "image/gif", "image/webp", "video/mp4", "video/webm", "audio/mpeg",
 }
 
 // ServeFile answers with a file that a run returned, or one range of it, so that nothing in it runs in a browser.
 func ServeFile(w http.ResponseWriter, r *http.Request, name, mediaType string, content io.ReadSeeker) {
-	mediaType, _, err := mime.ParseMediaType(mediaType)
+	mediaType, declared, err := mime.ParseMediaType(mediaType)
 	if err != nil {
 		mediaType = "application/octet-stream"
 	}
@@ -27,6 +28,9 @@ func ServeFile(w http.ResponseWriter, r *http.Request, name, mediaType string, c
 		disposition = "inline"
 	}
 	header.Set("Content-Type", mediaType)
+	if disposition == "inline" && strings.HasPrefix(mediaType, "text/") { // or a browser would guess at an older encoding
+		header.Set("Content-Type", mime.FormatMediaType(mediaType, map[string]string{"charset": cmp.Or(declared["charset"], "utf-8")}))
+	}
 	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(name)}))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")

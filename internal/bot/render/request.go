@@ -25,7 +25,7 @@ func Request(run *thread.Run, q *thread.Request) string {
 	}
 	heading := fmt.Sprintf("**q%d** · %s (r%d) %s:", q.Tag, markdown.Code(run.Version.Name), run.Tag, verb)
 	if !q.IsOpen() {
-		if replies = Resolution(q); run.ContinuedBy != 0 && q.ClosedAt.After(run.Stop.At) {
+		if replies = resolution(q); run.ContinuedBy != 0 && q.ClosedAt.After(run.Stop.At) {
 			replies += fmt.Sprintf("\n\nThe run goes on as r%d.", run.ContinuedBy)
 		}
 	} else if run.IsParked() {
@@ -123,8 +123,7 @@ var decisions = map[workbenches.Decision]string{
 	workbenches.Reject:      "🚫 Denied",
 }
 
-// Resolution says who closed a request, and with what answer.
-func Resolution(q *thread.Request) string {
+func resolution(q *thread.Request) string {
 	answer := q.Answer
 	if answer == nil {
 		return "This no longer needs an answer."

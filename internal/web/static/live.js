@@ -1,35 +1,108 @@
-// Keeps a run's page current. Without it, the page is complete but still.
+// Keeps a run's page current. Without it, the page is complete and its forms work, but it is still.
 "use strict";
 
-const summary = () => document.getElementById("summary");
-const timeline = document.getElementById("timeline");
-let shown = "";
+const byId = (id, within = document) => within.getElementById(id);
+const state = byId("run").dataset;
+const focusable = "a[href], button, summary, [tabindex], input:not([type=hidden]), textarea";
+
+// served has each part and entry as the server last sent it. The page's own copy changes as it is unfolded.
+const served = new Map([...byId("parts").children, ...byId("timeline").children].map((part) => [part.id, part.outerHTML]));
+
+// replace keeps what the reader has unfolded, and where their focus is.
+function replace(old, fresh) {
+  if (served.get(fresh.id) === fresh.outerHTML) return;
+  served.set(fresh.id, fresh.outerHTML);
+  const folds = fresh.querySelectorAll("details");
+  old.querySelectorAll("details").forEach((fold, i) => folds[i] && (folds[i].open = fold.open));
+  const focused = [...old.querySelectorAll(focusable)].indexOf(document.activeElement);
+  const wasButton = document.activeElement.matches("button") && document.activeElement.value;
+  old.replaceWith(fresh);
+  const next = fresh.querySelectorAll(focusable)[focused];
+  // A key press that was meant for one button must not fall on another.
+  if (next && (next.matches("button") && next.value) === wasButton) next.focus({ preventScroll: true });
+}
+
+const isBeingWritten = (part) => [...part.querySelectorAll("textarea")].some((box) => box.value.trim());
+
+// A part with data-keep is a form, or never changes: it is added and removed, but not replaced. One with data-stay is not removed either.
+function mergeParts(parts) {
+  let previous = null;
+  for (const fresh of parts) {
+    const old = byId(fresh.id);
+    if (!old) {
+      served.set(fresh.id, fresh.outerHTML);
+      previous.after(fresh);
+    } else if (!("keep" in old.dataset)) replace(old, fresh);
+    previous = byId(fresh.id);
+  }
+  for (const old of [...byId("parts").children]) {
+    if (!parts.some((fresh) => fresh.id === old.id) && !("stay" in old.dataset) && !isBeingWritten(old)) old.remove();
+  }
+}
+
+function mergeEntries(entries) {
+  for (const fresh of entries) {
+    const old = byId(fresh.id);
+    if (old) replace(old, fresh);
+    else {
+      served.set(fresh.id, fresh.outerHTML);
+      byId("timeline").append(fresh);
+    }
+  }
+}
+
+// load returns a page of this site, or throws what to tell the reader.
+async function load(address) {
+  const lost = "This page has lost the server, so it may be out of date. It keeps trying.";
+  try {
+    const reply = await fetch(address, { signal: AbortSignal.timeout(20000) });
+    if (reply.status === 401) throw "You have been signed out, so this page is no longer kept current. Reload it to sign in.";
+    if (reply.status === 404) throw "This run is gone, or you no longer have access to it.";
+    if (!reply.ok) throw lost;
+    return new DOMParser().parseFromString(await reply.text(), "text/html");
+  } catch (cause) {
+    throw typeof cause === "string" ? cause : lost;
+  }
+}
 
 async function update() {
-  const reply = await fetch(`${location.pathname}/live?after=${summary().dataset.cursor}`);
-  if (reply.status === 401 || reply.status === 404) return location.reload();
-  if (!reply.ok) return;
-  const news = new DOMParser().parseFromString(await reply.text(), "text/html");
-  const fresh = news.getElementById("summary");
-  // The diff and the files come only with the whole page.
-  if (fresh.dataset.done !== summary().dataset.done) return location.reload();
-
-  for (const entry of [...news.getElementById("timeline").children]) {
-    const old = document.getElementById(entry.id);
-    if (!old) timeline.append(entry);
-    else if (!old.isEqualNode(entry)) old.replaceWith(entry);
+  const query = new URLSearchParams({ after: state.after, visit: state.visit, did: new URLSearchParams(location.search).get("did") ?? "" });
+  if (byId("result")) query.set("has-result", "");
+  const news = await load(`${state.path}/live?${query}`);
+  if (!byId("run", news)) throw "Something other than wbbot answered, so this page may be out of date. Try reloading it.";
+  const fresh = byId("run", news).dataset;
+  if (fresh.record !== state.record) byId("timeline").replaceChildren();
+  if (fresh.title !== state.title) {
+    byId("announcement").textContent = fresh.title;
+    document.title = `${fresh.title} · wbbot`;
   }
-  Object.assign(summary().dataset, fresh.dataset);
-  // Replacing what has not changed would take the reader's focus and selection.
-  if (fresh.innerHTML !== shown) summary().innerHTML = shown = fresh.innerHTML;
+  mergeEntries([...byId("timeline", news).children]);
+  mergeParts([...byId("parts", news).children]);
+  Object.assign(state, fresh);
 }
+
+function warn(text) {
+  if (byId("lost").textContent !== text) Object.assign(byId("lost"), { textContent: text, hidden: !text });
+}
+
+// pause ends early when the reader comes back to the tab.
+const pause = (milliseconds) =>
+  new Promise((wake) => {
+    setTimeout(wake, milliseconds);
+    document.onvisibilitychange = wake;
+  });
 
 async function follow() {
-  shown = summary().innerHTML;
-  while (summary().dataset.live === "true") {
-    await new Promise((wake) => setTimeout(wake, 1500));
-    if (!document.hidden) await update().catch(() => {}); // the server may be restarting
+  while (state.pause >= 0) {
+    await pause(byId("lost").hidden && !document.hidden ? Number(state.pause) : 2000);
+    if (!document.hidden) await update().then(() => warn(""), (cause) => warn(String(cause)));
   }
 }
+
+// A large file's lines are fetched when it is unfolded. If that fails, its link remains.
+document.addEventListener("toggle", async ({ target }) => {
+  const link = target.open && target.querySelector("a[data-lines]");
+  if (link) link.parentElement.replaceWith(...byId("lines", await load(link.href)).children);
+}, true);
 
 follow();

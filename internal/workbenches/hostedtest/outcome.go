@@ -20,6 +20,8 @@ type Outcome struct {
 	Warnings []string          // codes, such as changes_too_large
 	Messages map[string]string // of the warnings, by code; optional
 	Links    []Link
+	Summary  string
+	Names    map[string]string // of the files, by path; optional
 	// Verification goes into the summary. It is announced only after [Server.TakeExtras], as the embedded engine does.
 	Verification Object
 	Gzip         bool // whether the archive is served compressed
@@ -29,6 +31,8 @@ type Outcome struct {
 type Link struct{ Label, URI, Kind string }
 
 func (o *Outcome) paths() []string { return slices.Sorted(maps.Keys(o.Files)) }
+
+func (o *Outcome) name(file string) string { return cmp.Or(o.Names[file], path.Base(file)) }
 
 func (o *Outcome) announcement(complete bool) Object {
 	completeness := "partial"
@@ -48,7 +52,7 @@ func (o *Outcome) summary() Object {
 	}
 	for _, file := range o.paths() {
 		artifacts = append(artifacts, Object{
-			"name": path.Base(file), "path": file, "description": nil, "media_type": mediaType(file), "size_bytes": len(o.Files[file]),
+			"name": o.name(file), "path": file, "description": nil, "media_type": mediaType(file), "size_bytes": len(o.Files[file]),
 		})
 	}
 	for _, link := range o.Links {
@@ -58,6 +62,9 @@ func (o *Outcome) summary() Object {
 		warnings = append(warnings, Object{"code": code, "message": cmp.Or(o.Messages[code], "The outcome is incomplete")})
 	}
 	summary := Object{"summary": nil, "changesets": changesets, "artifacts": artifacts, "links": links, "warnings": warnings}
+	if o.Summary != "" {
+		summary["summary"] = o.Summary
+	}
 	if o.Verification != nil {
 		summary["verification"] = o.Verification
 	}
@@ -120,7 +127,7 @@ func serveFileList(o *Outcome, w http.ResponseWriter, r *http.Request) {
 	files := []Object{}
 	for _, file := range o.paths() {
 		files = append(files, Object{
-			"path": file, "name": path.Base(file), "media_type": mediaType(file), "size": len(o.Files[file]),
+			"path": file, "name": o.name(file), "media_type": mediaType(file), "size": len(o.Files[file]),
 			"description": nil, "url": r.URL.Path + "/" + file,
 		})
 	}
