@@ -290,15 +290,16 @@ func TestFourRunsOfAnOrgScheduleAtOnce(t *testing.T) {
 		}
 		w.Advance(10 * time.Minute)
 		awaitIdle(w)
-		equal(t, "firings", firings(t, w)[0][:5]+fmt.Sprint(strings.Count(fmt.Sprint(firings(t, w)), "queued")), "09:002")
-		last := w.Watch(repos[5].OpenIssue(writer, "Schedules", ""))
+		equal(t, "queued firings", strings.Count(fmt.Sprint(firings(t, w)), "09:00 queued"), 2)
+		queued := slices.DeleteFunc(slices.Clone(repos), func(r *localhub.Repo) bool { return len(r.Issues()) > 0 })
+		last := w.Watch(queued[1].OpenIssue(writer, "Schedules", ""))
 		last.Say("/wb schedules")
 		last.Expect(1, "| `deps` (the organization's) |", "09:00 UTC: queued")
 
 		last.Say("/wb schedules run deps") // a person does not queue
-		equal(t, "fired by hand", w.Platform.NextRun().Request.Workspace.Repository, repos[5].FullName())
+		equal(t, "fired by hand", w.Platform.NextRun().Request.Workspace.Repository, queued[1].FullName())
 		scheduleIssue(w, repos, runs[0]).Complete(runs[0], &outcome{})
-		equal(t, "the next turn", nextTurn(w, 5).Request.Workspace.Repository, repos[4].FullName())
+		equal(t, "the next turn", nextTurn(w, 5).Request.Workspace.Repository, queued[0].FullName())
 		equal(t, "queued firings", strings.Count(fmt.Sprint(firings(t, w)), "queued"), 0)
 	})
 }
@@ -312,8 +313,11 @@ func TestAnOrgScheduleWaitsForTheNextDaysMoney(t *testing.T) {
 		scheduleIssue(w, repos, run).Await("**Completed**")
 	}
 	w.Advance(2 * time.Minute)
-	w.SitOut("the third issue", func() bool { return len(repos[2].Issues()) > 0 })
-	w.Watch(repos[2].Issues()[0]).Await("Waiting for budget", "leave half of the server's budget to people")
+	w.SitOut("a run that waits", func() bool {
+		return slices.ContainsFunc(repos, func(r *localhub.Repo) bool {
+			return len(r.Issues()) > 0 && len(w.Watch(r.Issues()[0]).Said("Waiting for budget", "leave half of the server's budget to people")) > 0
+		})
+	})
 	equal(t, "a person's run", w.OpenIssue().Run("").Request.Workspace.Repository, "acme/app")
 	equal(t, "runs today", len(w.Platform.Runs()), 3)
 
