@@ -107,6 +107,9 @@ func (s *Settings) check() error {
 	_, notPort := strconv.ParseUint(port, 10, 16)
 	m.require(err == nil && notPort == nil, "WBBOT_ADDR", "must be HOST:PORT, such as 127.0.0.1:8080")
 	m.requireURL(s.PublicURL, "WBBOT_PUBLIC_URL")
+	if public, err := url.Parse(s.PublicURL); err == nil && public.Host != "" {
+		m.require(public.Path == "", "WBBOT_PUBLIC_URL", "must have no path, since wbbot serves at the root of its host: give it a host or port of its own")
+	}
 	m.require(hasScheme(s.DatabaseURL, "postgres", "postgresql"), "WBBOT_DATABASE_URL", "must start with postgres://; leave it out for SQLite")
 	m.require(hasScheme(s.BlobURL, "file", "s3"), "WBBOT_BLOB_URL", "must start with file:// or s3://")
 	for _, owner := range s.Owners {

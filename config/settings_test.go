@@ -64,7 +64,8 @@ func TestWhereGitHubsAPIIs(t *testing.T) {
 
 func TestWrongSettingsNameTheVariable(t *testing.T) {
 	for variables, want := range map[string]string{
-		"WBBOT_ADDR=8080":                                  "WBBOT_ADDR: must be HOST:PORT",
+		"WBBOT_ADDR=8080": "WBBOT_ADDR: must be HOST:PORT",
+		"WBBOT_PUBLIC_URL=https://example.com/bot/":        "WBBOT_PUBLIC_URL: must have no path",
 		"WBBOT_PUBLIC_URL=bot.example.com":                 "WBBOT_PUBLIC_URL: must be an address",
 		"WBBOT_DATABASE_URL=mysql://root:hunter2@db/x":     "WBBOT_DATABASE_URL: must start with postgres://",
 		"WBBOT_BLOB_URL=/var/blobs":                        "WBBOT_BLOB_URL: must start with",

@@ -3,14 +3,10 @@ package e2e
 import (
 	"flag"
 	"fmt"
-	"html"
-	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -58,7 +54,7 @@ func writeReleaseFixture(t *testing.T, fixture releaseFixture, binary, commit st
 	writeFile(t, filepath.Join(storage.dir, "engine", "worker-1", "name"), "release") // or it is named after the machine
 	server := wbbottest.StartBinary(t, binary, slices.Concat(env, storage.env(), site.env(),
 		[]string{"WBBOT_GITHUB_URL=" + hub.URL(), "WBBOT_SLOTS=1", "TZ=UTC"})...)
-	saveAppThroughSetup(t, server)
+	createApp(t, setupLink.FindString(server.Output()), "acme")
 
 	key := func(args ...string) string {
 		return mcpOutput(t, server.Command(append([]string{"key", "create"}, args...)...))
@@ -139,13 +135,3 @@ func writeReleaseFixture(t *testing.T, fixture releaseFixture, binary, commit st
 	fixture.save(t, storage, repo, facts, placeholders)
 }
 
-// saveAppThroughSetup does what a browser would with the set-up link.
-func saveAppThroughSetup(t *testing.T, server *wbbottest.Server) {
-	_, page := fetch(t, regexp.MustCompile(`\S+/setup\?token=\w+`).FindString(server.Output())+"&org=acme")
-	field := func(pattern string) string {
-		return html.UnescapeString(regexp.MustCompile(pattern).FindStringSubmatch(page)[1])
-	}
-	response := must(http.PostForm(field(`action="([^"]+/apps/new[^"]+)"`), url.Values{"manifest": {field(`name="manifest" value="([^"]+)"`)}, "confirm": {"1"}}))
-	defer response.Body.Close()
-	holds(t, string(must(io.ReadAll(response.Body))), "The App is ready")
-}

@@ -140,15 +140,16 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	}
 
 	b.do(chromedp.Navigate(link), chromedp.SendKeys(chromedp.CSS("[name=org]"), "acme"))
-	b.click("#choose", "Create the App for acme")
-	b.sees("It will be private")
-	b.click("#visibility", "It will be public") // or the stranger below could not sign in
-	b.sees("Create the App for acme")
+	b.click("#public", "Create the App") // or the stranger below could not sign in
 	b.sees("GitHub cannot call " + server.URL)
 	b.inspect("setup")
 	b.click("#create", "wbbot-")
 	b.confirm(developer, "The App is ready")
+	b.inspect("setup-ready")
 	b.click("#next", "You are all set")
+	if owner := hub.App().Owner; owner != "acme" {
+		t.Errorf("the App belongs to %s", owner)
+	}
 	if status, _ := fetch(t, link); status != http.StatusGone {
 		t.Errorf("the set-up link, once there is an App: %d", status)
 	}

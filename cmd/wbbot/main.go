@@ -40,7 +40,7 @@ func root() *cobra.Command {
 		SilenceErrors: true,
 	}
 	cmd.AddCommand(serveCommand(), workerCommand(), tryCommand(), initCommand(), checkCommand(), costCommand(), doctorCommand(), versionCommand())
-	cmd.AddCommand(migrateCommand(), restoredCommand())
+	cmd.AddCommand(setupCommand(), migrateCommand(), restoredCommand())
 	cmd.AddCommand(apiCommands()...)
 	cmd.AddCommand(inRunCommands()...)
 	return cmd

@@ -35,7 +35,7 @@ func serveCommand() *cobra.Command {
 			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			return serve(cmd.Context(), s, listener, log, func(up running) {
 				if up.setupLink != "" {
-					fmt.Fprintf(cmd.OutOrStdout(), "To create the GitHub App, open %s\n", up.setupLink)
+					fmt.Fprintf(cmd.OutOrStdout(), setupLinkFormat, up.setupLink)
 				}
 				fmt.Fprintf(cmd.OutOrStdout(), "wbbot %s is listening on %s\n", version(), config.LocalURL(listener.Addr().String()))
 			})

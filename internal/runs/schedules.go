@@ -107,7 +107,10 @@ func (t *step) recordResult(run *thread.Run) {
 
 func (t *step) recordRun(run *thread.Run, result thread.FiringResult) {
 	record := run.Firing.Record(t.repo.ID, result, fmt.Sprintf("r%d", run.Tag))
-	record.RunID, record.Cause, record.Pull, record.USD = run.ID, t.page().Summary(run).Situation, run.Pull, run.Charge()
+	record.RunID, record.Pull, record.USD, record.Estimated = run.ID, run.Pull, run.Charge(), run.State.Usage.CostEstimated
+	if result == thread.FiringFailed || result == thread.FiringStopped {
+		record.Cause = t.page().Summary(run).Situation
+	}
 	t.recordFiring(*run.Firing, record)
 }
 

@@ -8,10 +8,12 @@ import (
 	"wbbot/internal/web/signin"
 )
 
+func signInPath(returnTo string) string { return "/auth/signin?return=" + url.QueryEscape(returnTo) }
+
 func signInNotice(r *request) *notice {
 	return &notice{http.StatusUnauthorized, "Sign in", "wbbot shows you the runs of the repositories that you can read on GitHub. " +
 		"If GitHub answers 404, the App is private, and only members of the account that owns it can sign in.",
-		"/auth/signin?return=" + url.QueryEscape(r.URL.RequestURI()), "Sign in with GitHub"}
+		signInPath(r.URL.RequestURI()), "Sign in with GitHub"}
 }
 
 func (s *Site) signIn(r *request) error {
@@ -28,9 +30,10 @@ func (s *Site) signIn(r *request) error {
 
 func (s *Site) signedIn(r *request) error {
 	address, err := s.auth.Finish(r.w, r.Request)
-	if errors.Is(err, signin.ErrStale) {
+	if failure, failed := errors.AsType[*signin.Failure](err); failed {
+		s.Log.Warn("a sign-in failed", "cause", failure.Cause)
 		// Retry at the public URL: a sign-in that began at another address set its cookie for the wrong host.
-		return &notice{http.StatusBadRequest, "You are not signed in", "It failed because " + err.Error() + ".", s.Settings.PublicURL + "/auth/signin", "Try again"}
+		return &notice{failure.Status, "You are not signed in", failure.Cause, s.Settings.PublicURL + signInPath(failure.ReturnTo), "Try again"}
 	} else if err != nil {
 		return err
 	}

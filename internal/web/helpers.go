@@ -24,7 +24,7 @@ func (s *Site) helpers() template.FuncMap {
 		"charge":      func(run *thread.Run) string { return render.Spent(run.Charge(), run.State.Usage.CostEstimated) },
 		"spent":       spent,
 		"nextFiring":  render.NextFiring,
-		"lastFiring":  render.LastFiring,
+		"inZone":      render.InZone,
 		"markdown":    func(text string) template.HTML { return template.HTML(markdown.HTML(text)) },
 		"visible":     diff.Visible,
 		"host":        hostOf,

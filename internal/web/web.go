@@ -14,6 +14,10 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"wbbot/internal/bot"
 	"wbbot/internal/github/ghapp"
@@ -32,6 +36,8 @@ type Site struct {
 	who   whoCache
 	auth  *signin.Authenticator
 	pages map[string]*template.Template
+
+	installChecks *rate.Limiter
 }
 
 // New prepares the pages.
@@ -40,7 +46,7 @@ func New(ctx context.Context, b *bot.Bot) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Bot: b, auth: auth, pages: map[string]*template.Template{}}
+	s := &Site{Bot: b, auth: auth, pages: map[string]*template.Template{}, installChecks: newInstallChecks()}
 	names, err := fs.Glob(files, "templates/*.html")
 	for _, name := range names {
 		s.pages[path.Base(name)] = template.Must(template.New("").Funcs(s.helpers()).ParseFS(files, "templates/layout.html", "templates/parts/*.html", name))
@@ -54,8 +60,9 @@ func (s *Site) Handler() http.Handler {
 	mux.Handle("GET /static/{name}", http.FileServerFS(files))
 	for pattern, handle := range map[string]func(*request) error{
 		"GET /setup":                     s.setup,
+		"GET /setup/create":              s.createApp,
 		"GET /setup/created":             s.appCreated,
-		"GET /setup/installed":           s.appInstalled,
+		"GET " + installedPath:           s.appInstalled,
 		"GET /auth/signin":               s.signIn,
 		"GET " + signin.CallbackPath:     s.signedIn,
 		"POST /auth/signout":             s.signOut,
@@ -110,9 +117,15 @@ func (n *notice) Error() string { return n.Title }
 
 var errNotFound = &notice{http.StatusNotFound, "Not found", "There is nothing here, or nothing that you have access to.", "/", "See your runs"}
 
+// tryAgain is for a failure that may pass. Its link repeats the request's address, but not a form that was posted to it.
+func tryAgain(r *request, status int, text string) *notice {
+	return &notice{status, "Try again", text, "/" + strings.TrimLeft(r.URL.RequestURI(), `/\`), "Try again"}
+}
+
 func (s *Site) answer(r *request, handle func(*request) error) {
 	err := handle(r)
 	told, isNotice := errors.AsType[*notice](err)
+	limit, isLimited := errors.AsType[*ghapp.LimitError](err)
 	switch {
 	case err == nil || r.Context().Err() != nil:
 		return
@@ -122,6 +135,13 @@ func (s *Site) answer(r *request, handle func(*request) error) {
 	case errors.Is(err, ghapp.ErrNoApp):
 		told = &notice{status: http.StatusOK, Title: "Almost there",
 			Text: "wbbot is running, but has no GitHub App yet. Open the set-up link that it printed when it started."}
+	case isLimited:
+		s.Log.Warn("GitHub's rate limit holds up a page", "route", r.Pattern, "until", limit.Until)
+		r.w.Header().Set("Retry-After", limit.Until.UTC().Format(http.TimeFormat))
+		told = tryAgain(r, http.StatusTooManyRequests, "wbbot must ask GitHub what you may see, and has hit its rate limit. That lifts at "+limit.Until.UTC().Format(time.TimeOnly)+" UTC.")
+	case ghapp.IsTemporary(err):
+		s.Log.Error("cannot serve a page", "route", r.Pattern, "error", ghapp.Message(err))
+		told = tryAgain(r, http.StatusBadGateway, "GitHub, or another service that this page needs, did not answer as it should. The server's log says more.")
 	default:
 		s.Log.Error("cannot serve a page", "route", r.Pattern, "error", ghapp.Message(err))
 		told = &notice{status: http.StatusBadGateway, Title: "Something went wrong", Text: "The server's log says what. Try again in a moment."}

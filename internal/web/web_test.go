@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"html"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -266,39 +265,6 @@ func TestCookiesBehindHTTPS(t *testing.T) {
 	cookie := must(http.ParseSetCookie(recorder.Header().Get("Set-Cookie")))
 	if !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || !strings.HasPrefix(cookie.Name, "__Host-") {
 		t.Errorf("the cookie is %s", cookie)
-	}
-}
-
-func TestTheOperatorChoosesWhoMayUseTheApp(t *testing.T) {
-	for _, c := range []struct {
-		owners, choice, says string
-		public               bool
-	}{
-		{"", "", "It will be private", false},
-		{"acme", "public", "It will be public", true},
-		{"acme,other", "", "<code>other</code>", true},
-		{"acme,other", "private", "the App must be public", false},
-	} {
-		t.Run(c.owners+" "+c.choice, func(t *testing.T) {
-			t.Parallel()
-			w := bottest.New(t, bottest.Options{Env: []string{
-				"WBBOT_OWNERS=" + c.owners, "WBBOT_GITHUB_APP_ID=", "WBBOT_GITHUB_PRIVATE_KEY=", "WBBOT_GITHUB_WEBHOOK_SECRET=",
-			}})
-			site, operator := must(web.New(t.Context(), w.Bot())), newVisitor(t)
-			w.Routes.Handle("/", site.Handler())
-			page := operator.expect(must(site.SetupLink(t.Context()))+"&org=acme&visibility="+c.choice, http.StatusOK, c.says)
-			form := regexp.MustCompile(`action="([^"]*)">\s*<input type="hidden" name="manifest" value="([^"]*)"`).FindStringSubmatch(page.body)
-			must(operator.PostForm(html.UnescapeString(form[1]), url.Values{
-				"manifest": {html.UnescapeString(form[2])}, "login": {bottest.Admin}, "confirm": {"yes"},
-			})).Body.Close()
-
-			signsIn := func(login string) bool { return newVisitor(t).signIn(w, login, "/").String() == w.URL+"/" }
-			member, collaborator := signsIn(bottest.Admin), signsIn(bottest.Writer)
-			installed := must(w.Hub.CreateRepo("other/app", nil)).InstallationID() != 0
-			if !member || collaborator != c.public || installed != c.public {
-				t.Errorf("a member signs in: %t; a collaborator: %t; another account installs it: %t", member, collaborator, installed)
-			}
-		})
 	}
 }
 

@@ -25,7 +25,7 @@ func Schedules(schedules []thread.Schedule) string {
 		if s.FromOrg {
 			name += " (the organization's)"
 		}
-		rows[i] = fmt.Sprintf("| %s | %s | %s | %s |", name, NextFiring(s), markdown.Text(LastFiring(s), 200), issue)
+		rows[i] = fmt.Sprintf("| %s | %s | %s | %s |", name, NextFiring(s), markdown.Text(lastFiring(s), 200), issue)
 	}
 	return "| Schedule | Next | Last | Thread |\n|---|---|---|---|\n" + strings.Join(rows, "\n")
 }
@@ -35,18 +35,19 @@ func NextFiring(s thread.Schedule) string {
 	if s.Paused() {
 		return "paused"
 	}
-	return inZone(s.Next, s.Timezone)
+	return InZone(s.Next, s.Timezone)
 }
 
-// LastFiring says, in plain text, how a schedule's latest firing went.
-func LastFiring(s thread.Schedule) string {
+// lastFiring says, in plain text, how a schedule's latest firing went.
+func lastFiring(s thread.Schedule) string {
 	if s.Last.Planned.IsZero() {
 		return "never"
 	}
-	return joined(", ", inZone(s.Last.Planned, s.Timezone)+": "+string(s.Last.Result), s.Last.Note)
+	return joined(", ", InZone(s.Last.Planned, s.Timezone)+": "+string(s.Last.Result), s.Last.Note)
 }
 
-func inZone(at time.Time, name string) string {
+// InZone words a time in the zone of a schedule.
+func InZone(at time.Time, name string) string {
 	if zone, err := time.LoadLocation(name); err == nil {
 		at = at.In(zone)
 	}

@@ -47,10 +47,11 @@ type FiringRecord struct {
 	Result  FiringResult `json:"-"`
 	Note    string       `json:"-"` // a few plain words of ours, or the run's tag
 
-	RunID string  `json:"run_id,omitempty"`
-	Cause string  `json:"cause,omitempty"` // why it failed or stopped, in Markdown
-	Pull  int     `json:"pull,omitempty"`
-	USD   float64 `json:"usd,omitempty"`
+	RunID     string  `json:"run_id,omitempty"`
+	Cause     string  `json:"cause,omitempty"` // why it failed or stopped, in Markdown
+	Pull      int     `json:"pull,omitempty"`
+	USD       float64 `json:"usd,omitempty"`
+	Estimated bool    `json:"estimated,omitempty"`
 }
 
 // Record begins the record of a firing in a repository.

@@ -60,8 +60,19 @@ type App struct {
 	web, api *url.URL
 	wire     http.RoundTripper
 
-	identity      atomic.Pointer[Identity]
+	identity      atomic.Pointer[cachedIdentity]
+	adoption      adoption
 	installations sync.Map // of ID to *installation
+}
+
+// cachedIdentity spares each webhook a query. It expires, since another process may forget the App.
+type cachedIdentity struct {
+	Identity
+	until time.Time
+}
+
+func (a *App) cache(identity Identity) {
+	a.identity.Store(&cachedIdentity{identity, time.Now().Add(2 * time.Second)})
 }
 
 // Open prepares the App of the settings, or else the one that /setup saved or will save.
@@ -87,18 +98,30 @@ func (a *App) WebURL() string { return a.settings.URL }
 // Identity returns the App, or [ErrNoApp]. It never calls GitHub, so the App
 // of the settings lacks its slug and owner until [App.Identify] has once succeeded.
 func (a *App) Identity(ctx context.Context) (Identity, error) {
-	if known := a.identity.Load(); known != nil {
-		return *known, nil
+	known := a.identity.Load()
+	if known != nil && time.Now().Before(known.until) {
+		return known.Identity, nil
 	}
+	identity, err := a.Reload(ctx)
+	if known != nil && err != nil && !errors.Is(err, ErrNoApp) { // work that needs no database goes on without it
+		a.cache(known.Identity)
+		return known.Identity, nil
+	}
+	return identity, err
+}
+
+// Reload is [App.Identity] as it is in the database right now.
+func (a *App) Reload(ctx context.Context) (Identity, error) {
 	identity, err := a.stored(ctx)
 	switch missing := errors.Is(err, sql.ErrNoRows); {
 	case err != nil && !missing:
 		return Identity{}, err
 	case missing && a.settings.AppID == 0:
+		a.identity.Store(nil)
 		return Identity{}, ErrNoApp
 	}
 	if identity = a.withSettings(identity); identity.Slug != "" {
-		a.identity.Store(&identity)
+		a.cache(identity)
 	}
 	return identity, nil
 }
@@ -145,16 +168,17 @@ func (a *App) Identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.identity.Store(new(identity.as(described)))
+	a.cache(identity.as(described))
 	stored := Identity{ID: identity.ID} // the settings' credentials stay out of the database
+	query := `INSERT INTO github_app (slot, doc) VALUES ($1, $2) ON CONFLICT (slot) DO UPDATE SET doc = $2`
 	if a.settings.AppID == 0 {
 		if stored, err = a.stored(ctx); err != nil {
 			return err
 		}
+		query = `UPDATE github_app SET doc = $2 WHERE slot = $1` // it may have been forgotten meanwhile
 	}
 	return a.db.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO github_app (slot, doc) VALUES ($1, $2)
-			ON CONFLICT (slot) DO UPDATE SET doc = $2`, a.slot(), store.JSON(new(stored.as(described))))
+		_, err := tx.ExecContext(ctx, query, a.slot(), store.JSON(new(stored.as(described))))
 		return err
 	})
 }
@@ -163,30 +187,6 @@ func (a *App) Identify(ctx context.Context) error {
 func (i Identity) as(d Description) Identity {
 	i.Slug, i.Owner, i.OwnerID, i.PageURL = d.Slug, d.Owner.Login, d.Owner.ID, d.PageURL
 	return i
-}
-
-// Adopt trades the code of the manifest flow for the new App's credentials, and saves them.
-func (a *App) Adopt(ctx context.Context, code string) (Identity, error) {
-	if _, err := a.Identity(ctx); !errors.Is(err, ErrNoApp) {
-		return Identity{}, cmp.Or(err, ErrAppExists)
-	}
-	made, _, err := a.client(a.wire).Apps.CompleteAppManifest(ctx, url.PathEscape(code))
-	if err != nil {
-		return Identity{}, errors.New(Message(err)) // the error holds the code, which is as good as the key
-	}
-	identity := Identity{
-		ID: made.GetID(), Slug: made.GetSlug(), Owner: made.GetOwner().GetLogin(), OwnerID: made.GetOwner().GetID(), PageURL: made.GetHTMLURL(),
-		PrivateKey: config.Secret(made.GetPEM()), WebhookSecret: config.Secret(made.GetWebhookSecret()),
-		ClientID: made.GetClientID(), ClientSecret: config.Secret(made.GetClientSecret()),
-	}
-	ctx = context.WithoutCancel(ctx) // GitHub shows the key only once
-	return identity, a.db.Tx(ctx, func(tx *sql.Tx) error {
-		first, err := store.Changed(ctx, tx, `INSERT INTO github_app (slot, doc) VALUES ('saved', $1) ON CONFLICT DO NOTHING`, store.JSON(&identity))
-		if err == nil && !first {
-			return ErrAppExists
-		}
-		return err
-	})
 }
 
 // client returns a new client each time. A go-github client remembers rate limits, and would refuse calls without

@@ -65,6 +65,19 @@ func (a *App) Installations(ctx context.Context) ([]Installation, error) {
 	return active, err
 }
 
+// AwaitsApproval reports whether someone has asked an organization's owners to install the App.
+func (a *App) AwaitsApproval(ctx context.Context) (bool, error) {
+	client, err := a.asApp(ctx)
+	if err != nil {
+		return false, err
+	}
+	requests, err := get[[]struct{}](ctx, client, "app/installation-requests?per_page=1")
+	if IsGone(err) { // an older Enterprise Server
+		return false, nil
+	}
+	return len(requests) > 0, err
+}
+
 // Reach makes one call as an installation, to see whether GitHub lets it in.
 func (a *App) Reach(ctx context.Context, installationID int64) error {
 	_, err := get[struct{}](ctx, a.client(a.installation(installationID)), "installation/repositories?per_page=1")

@@ -21,7 +21,7 @@ type Person struct{ client *github.Client }
 
 // Person acts with a token from signing in.
 func (a *App) Person(token string) Person {
-	return Person{a.client(&oauth2.Transport{Base: a.wire, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})})}
+	return Person{a.client(&oauth2.Transport{Base: &limits{next: a.wire, now: a.now}, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})})}
 }
 
 func asPerson(err error) error {
@@ -42,7 +42,7 @@ func (p Person) RepoIDs(ctx context.Context) (ids []int64, err error) {
 	installations, err := list(ctx, p.client, "user/installations", everyPage, installationPage.items)
 	for _, installation := range installations {
 		repos, err := list(ctx, p.client, fmt.Sprintf("user/installations/%d/repositories", installation.ID), everyPage, repoPage.items)
-		if err != nil && !IsRefusal(err) { // one suspended installation hides no other
+		if err != nil && !IsRefusal(err) && !errors.Is(err, ErrAddressRefused) { // one closed installation hides no other
 			return nil, asPerson(err)
 		}
 		for _, repo := range repos {

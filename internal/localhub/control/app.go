@@ -3,6 +3,8 @@ package control
 import (
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -54,6 +56,27 @@ func (h *Hub) SuspendApp(owner string) {
 		maps.DeleteFunc(h.state.Tokens, func(_ string, t *state.Token) bool { return t.Installation == in })
 		h.state.Emit("installation", in, owner, state.Event{Action: "suspend"})
 	}
+}
+
+// HoldInstallation makes installing the App on an account, from its page, a request that waits for approve.
+func (h *Hub) HoldInstallation(owner string) (approve func()) {
+	defer h.lock()()
+	h.state.Account(owner).NeedsApproval = true
+	return func() {
+		defer h.lock()()
+		h.state.Account(owner).NeedsApproval = false
+		others := state.Where(h.state.Requests, func(r *state.InstallationRequest) bool { return !strings.EqualFold(r.Owner, owner) })
+		if len(others) < len(h.state.Requests) {
+			h.state.Requests = others
+			h.state.AddInstallation(owner, nil)
+		}
+	}
+}
+
+// LimitUser answers a person's tokens with a rate limit for a while.
+func (h *Hub) LimitUser(login string, d time.Duration) {
+	defer h.lock()()
+	h.state.Account(login).LimitedUntil = h.state.Now().Add(d)
 }
 
 // InstallationID is 0 where the App is not installed.

@@ -16,6 +16,9 @@ func inRepo(e Func, anyOf ...apps.Permission) Func {
 		if !c.authenticate() {
 			return badCredentials()
 		}
+		if limit, limited := c.rateLimit(); limited {
+			return limit
+		}
 		owner, name := c.PathValue("owner"), c.PathValue("repo")
 		if c.Repo = c.Hub.FindRepo(owner, name); owner == "" {
 			c.Repo = c.Hub.RepoByID(c.Number("repoID"))
@@ -73,6 +76,18 @@ func (c *Call) authenticate() bool {
 	return header == "" || c.Token != nil
 }
 
+// rateLimit is the answer to a person who has used up their requests.
+func (c *Call) rateLimit() (limit Reply, limited bool) {
+	if c.Token == nil || c.Token.User == "" {
+		return limit, false
+	}
+	until := c.Hub.Account(c.Token.User).LimitedUntil
+	limit = Problem(http.StatusTooManyRequests, "API rate limit exceeded for this user.")
+	limit.Header.Set("X-Ratelimit-Remaining", "0")
+	limit.Header.Set("X-Ratelimit-Reset", fmt.Sprint(until.Unix()))
+	return limit, c.Hub.Now().Before(until)
+}
+
 func badCredentials() Reply { return Problem(http.StatusUnauthorized, "Bad credentials") }
 
 // WithToken lets through only requests with a valid access token of either kind.
@@ -80,6 +95,9 @@ func WithToken(e Func) Func {
 	return func(c *Call) Reply {
 		if !c.authenticate() || c.Token == nil {
 			return badCredentials()
+		}
+		if limit, limited := c.rateLimit(); limited {
+			return limit
 		}
 		return e(c)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"wbbot/internal/localhub/apps"
 	"wbbot/internal/localhub/endpoint"
+	"wbbot/internal/localhub/state"
 )
 
 type manifest struct {
@@ -103,6 +104,7 @@ func (p codes) convertManifest(c *endpoint.Call) endpoint.Reply {
 }
 
 // installApp installs the App on the account with the ID target_id, or else on its owner's, without asking.
+// Where that needs approval, it only requests it.
 func installApp(c *endpoint.Call) endpoint.Reply {
 	h := c.Hub
 	target := h.App.Owner
@@ -118,6 +120,13 @@ func installApp(c *endpoint.Call) endpoint.Reply {
 		return pageNotFound()
 	}
 	in := h.InstallationOf(target)
+	if in == nil && h.Account(target).NeedsApproval {
+		h.Requests = append(h.Requests, &state.InstallationRequest{ID: h.NextID(), Owner: target, CreatedAt: h.Now()})
+		if h.Settings.SetupURL == "" {
+			return form{Title: "The owners of " + target + " have been asked"}.reply(http.StatusOK)
+		}
+		return redirectWith(h.Settings.SetupURL, "setup_action", "request")
+	}
 	if in == nil {
 		in = h.AddInstallation(target, nil)
 	}

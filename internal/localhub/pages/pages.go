@@ -15,6 +15,7 @@ type form struct {
 	Title, Button string
 	Action        string
 	Hidden        url.Values
+	CanDecline    bool
 }
 
 var formPage = template.Must(template.New("form").Parse(`<!doctype html>
@@ -26,6 +27,7 @@ var formPage = template.Must(template.New("form").Parse(`<!doctype html>
 {{range $name, $values := .Hidden}}<input type="hidden" name="{{$name}}" value="{{index $values 0}}">
 {{end}}<label>Login <input id="login" name="login" placeholder="` + defaultLogin + `"></label>
 <button id="confirm" name="confirm" value="yes">{{.Button}}</button>
+{{if .CanDecline}}<button id="decline" name="decline" value="yes">Cancel</button>{{end}}
 </form>{{end}}
 </html>
 `))

@@ -35,7 +35,9 @@ func (p codes) authorize(c *endpoint.Call) endpoint.Reply {
 		return form{Title: "The code_challenge_method must be S256"}.reply(http.StatusBadRequest)
 	case c.Method == http.MethodGet:
 		fields.Del("login")
-		return form{Title: "Sign in to " + c.Hub.Settings.Name, Button: "Authorize", Action: c.URL.Path, Hidden: fields}.reply(http.StatusOK)
+		return form{Title: "Sign in to " + c.Hub.Settings.Name, Button: "Authorize", Action: c.URL.Path, Hidden: fields, CanDecline: true}.reply(http.StatusOK)
+	case fields.Has("decline"):
+		return redirectWith(callback, "error", "access_denied", "error_description", "The user has denied your application access.", "state", fields.Get("state"))
 	}
 	login, code := cmp.Or(fields.Get("login"), defaultLogin), rand.Text()
 	if !c.Hub.MayAuthorize(login) {

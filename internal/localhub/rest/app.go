@@ -16,6 +16,13 @@ func listInstallations(c *endpoint.Call) endpoint.Reply {
 	return endpoint.Paged(c, c.Hub.Installations, c.Hub.InstallationJSON)
 }
 
+func listInstallationRequests(c *endpoint.Call) endpoint.Reply {
+	return endpoint.Paged(c, c.Hub.Requests, func(r *state.InstallationRequest) *github.InstallationRequest {
+		account := c.Hub.UserJSON(r.Owner)
+		return &github.InstallationRequest{ID: new(r.ID), Account: account, Requester: account, CreatedAt: state.Timestamp(r.CreatedAt)}
+	})
+}
+
 func getRepoInstallation(c *endpoint.Call) endpoint.Reply {
 	repo := c.Hub.FindRepo(c.PathValue("owner"), c.PathValue("repo"))
 	if repo == nil || repo.Installation == nil {

@@ -18,6 +18,7 @@ func Register(r endpoint.Router) {
 func appRoutes(r endpoint.Router) {
 	r.API("GET", "/app", endpoint.AsApp(getApp))
 	r.API("GET", "/app/installations", endpoint.AsApp(listInstallations))
+	r.API("GET", "/app/installation-requests", endpoint.AsApp(listInstallationRequests))
 	r.API("POST", "/app/installations/{id}/access_tokens", endpoint.AsApp(createToken))
 	r.API("GET", "/app/hook/config", endpoint.AsApp(getHookConfig))
 	r.API("GET", "/app/hook/deliveries", endpoint.AsApp(listDeliveries))

@@ -26,6 +26,7 @@ type Hub struct {
 	Accounts      map[string]*Account // by login in lower case
 	Repos         []*Repo
 	Installations []*Installation
+	Requests      []*InstallationRequest
 	Tokens        map[string]*Token // by secret
 	Uploads       map[string]Upload // by ID
 	Outbox        *webhook.Outbox

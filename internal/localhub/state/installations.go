@@ -18,6 +18,13 @@ type Installation struct {
 	SuspendedAt time.Time
 }
 
+// InstallationRequest is an installation that waits for an organization's owners.
+type InstallationRequest struct {
+	ID        int64
+	Owner     string
+	CreatedAt time.Time
+}
+
 // selectionFields are those of the event for a change to an installation's repositories.
 type selectionFields struct {
 	Added     []*github.Repository `json:"repositories_added"`

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -28,6 +29,10 @@ type Account struct {
 	login   string
 	Kind    string
 	members []*Account // of an organization
+	// LimitedUntil is when a person's tokens may make requests again.
+	LimitedUntil time.Time
+	// NeedsApproval makes an attempt to install the App on an organization a request to its owners.
+	NeedsApproval bool
 }
 
 // Account finds an account, and makes it if this is its first mention. Logins ignore case.

@@ -2,7 +2,6 @@ package signin
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
 	"embed"
@@ -63,21 +62,3 @@ func (s secrets) Delete(secret string) error {
 		return err
 	})
 }
-
-// Purpose is what a token may be used for.
-type Purpose string
-
-// IssueToken returns a token that every replica accepts for a purpose, until it expires.
-func (a *Authenticator) IssueToken(purpose Purpose, validFor time.Duration) (string, error) {
-	token := rand.Text()
-	return token, a.secrets.Commit(tokenKey(purpose, token), []byte(purpose), time.Now().Add(validFor))
-}
-
-// IsValidToken reports whether token was issued for the purpose and has not expired.
-func (a *Authenticator) IsValidToken(purpose Purpose, token string) (bool, error) {
-	_, found, err := a.secrets.Find(tokenKey(purpose, token))
-	return found, err
-}
-
-// tokenKey contains a newline, which no cookie can, so a token cannot be used as a session ID.
-func tokenKey(purpose Purpose, token string) string { return string(purpose) + "\n" + token }

@@ -5,18 +5,13 @@ package signin
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/gob"
-	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/alexedwards/scs/v2"
-	"golang.org/x/oauth2"
 
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
@@ -29,14 +24,7 @@ const CallbackPath = "/auth/callback"
 const (
 	sessionLength = 8 * time.Hour // as long as GitHub's token
 	accessLength  = 5 * time.Minute
-	attemptLength = 10 * time.Minute
 	sessionKey    = "viewer"
-)
-
-// Why someone cannot sign in.
-var (
-	ErrNoClient = errors.New("the App's client ID and secret are not set")
-	ErrStale    = errors.New("this sign-in was not started here, or took too long")
 )
 
 // Authenticator signs people in and out.
@@ -77,72 +65,6 @@ func (a *Authenticator) cookieName(name string) string {
 
 // Wrap loads and saves the session. Every handler that uses the Authenticator needs it.
 func (a *Authenticator) Wrap(next http.Handler) http.Handler { return a.sessions.LoadAndSave(next) }
-
-func (a *Authenticator) oauth(ctx context.Context) (*oauth2.Config, error) {
-	app, err := a.github.Identity(ctx)
-	if err == nil && app.ClientID == "" {
-		err = ErrNoClient
-	}
-	return &oauth2.Config{
-		ClientID: app.ClientID, ClientSecret: string(app.ClientSecret), RedirectURL: a.publicURL + CallbackPath,
-		Endpoint: oauth2.Endpoint{
-			AuthURL: a.github.WebURL() + "/login/oauth/authorize", TokenURL: a.github.WebURL() + "/login/oauth/access_token",
-			AuthStyle: oauth2.AuthStyleInParams,
-		},
-	}, err
-}
-
-// Begin returns the GitHub URL that starts a sign-in, which ends at the path returnTo. The attempt's state is kept in
-// a cookie, so that anonymous visitors cause no database writes.
-func (a *Authenticator) Begin(w http.ResponseWriter, r *http.Request, returnTo string) (string, error) {
-	client, err := a.oauth(r.Context())
-	if err != nil {
-		return "", err
-	}
-	attempt := url.Values{"state": {rand.Text()}, "verifier": {oauth2.GenerateVerifier()}, "return": {returnTo}}
-	a.setAttempt(w, attempt.Encode(), attemptLength)
-	return client.AuthCodeURL(attempt.Get("state"), oauth2.S256ChallengeOption(attempt.Get("verifier"))), nil
-}
-
-func (a *Authenticator) setAttempt(w http.ResponseWriter, value string, validFor time.Duration) {
-	http.SetCookie(w, &http.Cookie{
-		Name: a.cookieName("signin"), Value: value, Path: "/", MaxAge: int(validFor.Seconds()),
-		HttpOnly: true, Secure: a.secure(), SameSite: http.SameSiteLaxMode,
-	})
-}
-
-// Finish takes GitHub's answer, and returns the address to go on to.
-func (a *Authenticator) Finish(w http.ResponseWriter, r *http.Request) (string, error) {
-	var attempt url.Values
-	if cookie, err := r.Cookie(a.cookieName("signin")); err == nil {
-		attempt, _ = url.ParseQuery(cookie.Value)
-	}
-	a.setAttempt(w, "", -time.Second)
-	if state := attempt.Get("state"); state == "" || state != r.URL.Query().Get("state") {
-		return "", ErrStale
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), 20*time.Second)
-	defer cancel()
-	client, err := a.oauth(ctx)
-	if err != nil {
-		return "", err
-	}
-	token, err := client.Exchange(ctx, r.URL.Query().Get("code"), oauth2.VerifierOption(attempt.Get("verifier")))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return "", fmt.Errorf("%w: GitHub says %.80q", ErrStale, refusal.ErrorCode)
-	} else if err != nil {
-		return "", err
-	}
-	viewer := Viewer{Token: token.AccessToken}
-	if viewer.Login, err = a.github.Person(viewer.Token).Login(ctx); err != nil {
-		return "", err
-	}
-	if err := a.sessions.RenewToken(ctx); err != nil {
-		return "", err
-	}
-	a.sessions.Put(ctx, sessionKey, viewer)
-	return a.publicURL + "/" + strings.TrimPrefix(attempt.Get("return"), "/"), nil
-}
 
 // SignOut ends the request's session.
 func (a *Authenticator) SignOut(ctx context.Context) error { return a.sessions.Destroy(ctx) }
