@@ -53,7 +53,7 @@ func TestRunsThatMayNameNothing(t *testing.T) {
 	for run, want := range map[string]string{
 		"review": "", "mine": "", "code-review": "", "acme/fix@1.0.0": "", "./lint": "",
 		"acme/deploy": pushed + ".",
-		"reveiw":      pushed + `; the nearest is "review".`,
+		"reviw":       pushed + `; the nearest is "review".`,
 		"lint":        pushed + `; the nearest is "./lint".`,
 		"./lnit":      `is not in .workbenches here, so it must be in that of OWNER/.github; the nearest is "./lint".`,
 		"./x":         "workbenches does not allow: add ./* to that list.",

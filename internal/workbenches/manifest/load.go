@@ -82,7 +82,11 @@ func (c *checker) require(holds bool, field, cause string) {
 }
 
 func (c *checker) oneOf(value, field string, allowed ...string) {
-	c.require(slices.Contains(allowed, value), field, "must be one of: "+strings.Join(allowed, ", "))
+	cause := "must be one of: " + strings.Join(allowed, ", ")
+	if value != "" {
+		cause += fmt.Sprintf("; not %+.40q", value) // in ASCII, which shows up a letter that only looks right
+	}
+	c.require(slices.Contains(allowed, value), field, cause)
 }
 
 func (c *checker) checkIdentity() {

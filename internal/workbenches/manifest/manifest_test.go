@@ -84,6 +84,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"runner: opencode", "runer: opencode", `line 5: unknown key "runer"; the nearest is "runner"`},
 		{"runner: opencode", "agent: opencode", `line 5: unknown key "agent"; the keys at this level are`},
 		{"runner: opencode", "runner: cursor", "line 5: runner must be one of"},
+		{"runner: opencode", "runner: ｐi", `script; not "\uff50i"`},
 		{"runner: opencode", "runner: opencode\nrunner: pi", "line 6: at runner, mapping key \"runner\" already defined"},
 		{"model: {id: lab/model, routes: [{provider: lab}]}\n", "", "model is required"},
 		{"[{provider: lab}]", "[{provider: lab}, {provider: lab}]", "line 6: model.routes[1].provider"},
