@@ -109,6 +109,13 @@ func (r *Repo) Transfer(owner string) error {
 	return err
 }
 
+// GrantEveryone sets the role of all who have none of their own, as an organization's base permission does for its members.
+func (r *Repo) GrantEveryone(role state.Role) {
+	defer r.lock()()
+	r.state.BaseRole = role
+	r.state.Hub.Notify()
+}
+
 // Grant sets a person's role.
 func (r *Repo) Grant(login string, role state.Role) {
 	defer r.lock()()

@@ -77,6 +77,7 @@ type codes struct {
 // Register adds the routes of the pages, and of the two calls that exchange their codes.
 func Register(r endpoint.Router) {
 	p := codes{map[string]pendingApp{}, map[string]signIn{}}
+	registerViews(r)
 	r.API("POST", "/app-manifests/{code}/conversions", p.convertManifest)
 	r.Route("POST /settings/apps/new", p.registerApp)
 	r.Route("POST /organizations/{org}/settings/apps/new", p.registerApp)

@@ -34,6 +34,7 @@ type Repo struct {
 	Checks          []*Check
 	Statuses        []*Status
 	Roles           map[*Account]Role
+	BaseRole        Role // of everyone who is not in Roles
 	Associations    map[*Account]string
 	Threads         []*Thread
 	Properties      map[string][]string // its organization's custom properties, of the multi-select kind

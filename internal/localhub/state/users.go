@@ -68,7 +68,7 @@ func (r *Repo) grantedRole(login string) Role {
 	if strings.EqualFold(login, r.Owner) {
 		return Admin
 	}
-	return cmp.Or(r.Roles[r.Hub.Account(login)], None)
+	return cmp.Or(r.Roles[r.Hub.Account(login)], r.BaseRole, None)
 }
 
 // Role is a person's role, which is at least Read in a public repository.
