@@ -5,11 +5,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"wbbot/internal/localhub"
 	"wbbot/internal/localhub/hubtest"
@@ -143,6 +146,17 @@ func TestKeysRunsTranscriptsAndOutcomesAreForThoseInWho(t *testing.T) {
 		t.Errorf("a reader asks for the transcript: %d", status)
 	}
 	s.writer.sees(t, "/workbenches", "<dt>Runs</dt><dd>3</dd>")
+
+	s.push("propose", `echo painted >colour.txt; echo Paint >"$WORKBENCH_OUTPUT_DIR/pull-request.md"`)
+	proposer := s.start("local/propose", "acme/shipping", "Propose.")
+	s.client.Call("wait", `{"run_id": %s}`, proposer)
+	opened := s.repo.Pulls()[len(s.repo.Pulls())-1]
+	s.writer.sees(t, "/runs/"+proposer, fmt.Sprintf("See pull request #%d", opened.Number()))
+	must(0, opened.Merge(developer))
+	testenv.Eventually(t, "the merge to be counted", func() bool {
+		_, figures, _ := strings.Cut(s.writer.sees(t, "/workbenches"), ">local/propose</a>")
+		return strings.Contains(figures, "merged</dt><dd>1</dd>")
+	})
 }
 
 var listedRun = regexp.MustCompile(`class="name" href="/runs/(\w+)"`)
@@ -199,4 +213,61 @@ func TestTheQueueAndTheListHaveOnlyTheViewersRuns(t *testing.T) {
 	if got := listedRuns(s.writer.sees(t, "/?state=running&workbench=local/busy")); !slices.Equal(got, []string{busy}) {
 		t.Errorf("running: %v", got)
 	}
+}
+
+// The picture in the README is this test's engine-asking-1100-light.png.
+func TestAnAgentsTranscriptInABrowser(t *testing.T) {
+	t.Parallel()
+	env, model := agentEnv(t)
+	b := newBrowser(t)
+	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a host that was denied has been reached") }))
+	defer site.Close()
+	// The address is listed and its name is not, so the name is asked for.
+	address := site.Listener.Addr().String()
+	host := strings.Replace(address, "127.0.0.1", "localhost", 1)
+	const check = "grep -q FreeFromCents shipping.go"
+	s := newEngineSite(t, localhub.Files{".github/wbbot.yml": "deliver: branch\nenvironment: {setup: git --version}\nverify: " + check}, append(env, "WBBOT_SLOTS=1", "WBBOT_SANDBOX_HOSTS="+address)...)
+	pull := openPull(s.repo)
+	pull.Comment(developer, "/wb fix Make the threshold for free shipping a named constant.")
+	page := detailsLink.FindStringSubmatch(await(t, pull, "[details]").Body)[1]
+	b.do(chromedp.Navigate(page))
+	b.press("#next", "Sign in to")
+	b.confirm(developer, "Transcript")
+
+	model.Next().Read("/workspace/shipping.go")
+	model.Next().Run("grep -n FreeFrom *.go")
+	model.Next().Run("grep -n 5000 *.go")
+	model.Next().Ask("Should callers be able to read the threshold?", "Export it", "Keep it private")
+	b.sees("q1 waits for an answer", "exit status 1", "grep -n 5000 *.go")
+	if strings.Contains(b.text(), "orderCents>=5000") {
+		t.Error("a command's output is shown before it is unfolded")
+	}
+	b.press("#timeline .command:has(+ .asked) summary, #timeline .command:has(+ .command + .asked) summary", "orderCents>=5000")
+	b.typeInto("[name=option-0]", " ")
+	b.inspect("engine-asking")
+	b.press("[value=answer]", "Answered by developer")
+
+	call := agentAfter(t, model, "Export it")
+	s.push("tidy", "echo tidy >>README.md; echo Tidied.")
+	byKey := s.start("local/tidy", "acme/shipping", "Tidy the README.")
+	b.press(`nav a[href="/workers"]`, "1 of your runs", "every worker that can run it is busy")
+	b.inspect("workers")
+	b.press(".worker a", "Transcript")
+	call.Run("curl -s --noproxy '' http://" + host)
+	b.sees("q2 asks for permission", host)
+	b.inspect("engine-permission")
+	b.press("[value=deny]", "Denied by developer")
+	model.Next().Run(`sed -i 's/5000/FreeFromCents/' shipping.go
+		printf '\n// FreeFromCents is the smallest order that travels free.\nconst FreeFromCents = 5000\n' >>shipping.go`)
+	model.Next().Say("## What changed\n\nThe threshold is now `FreeFromCents`, and **exported**.\n\n| Order | Shipping |\n|---|--:|\n| 4,999 | 520 |\n| 5,000 | 0 |\n\n- No caller had to change.\n- <script>It is only text.</script>")
+	b.sees("Verified with the patch", "+const FreeFromCents = 5000", "<script>It is only text.</script>", "Run completed")
+	b.inspect("engine-done")
+	b.press("[value=apply]", "Applied as")
+
+	b.press(`nav a[href="/workbenches"]`, "acme/fix", "local/tidy")
+	b.inspect("workbenches")
+	b.press(`a[href*="tidy"]`, "Cost by day of local/tidy")
+	b.inspect("runs-filtered")
+	b.press(`a[href="/runs/`+byKey+`"]`, "by the key agent", "Not verified", "+tidy")
+	b.inspect("key-run")
 }

@@ -1,21 +1,13 @@
 package e2e
 
 import (
-	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"net/http/httptest"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-	cdplog "github.com/chromedp/cdproto/log"
 	"github.com/chromedp/chromedp"
 
 	"wbbot/internal/localhub"
@@ -24,109 +16,6 @@ import (
 	"wbbot/internal/testenv/wbbottest"
 	"wbbot/internal/workbenches/hostedtest"
 )
-
-var screenshots = flag.String("screenshots", "", "a folder for pictures of every page, at phone and desktop width, light and dark")
-
-// browser is a headless Chromium that can reach only loopback.
-type browser struct {
-	t   *testing.T
-	ctx context.Context
-
-	mu         sync.Mutex
-	violations []string
-}
-
-func newBrowser(t *testing.T) *browser {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		testenv.Missing(t, "needs chromium on PATH")
-	}
-	ctx, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.NoInheritEnv, chromedp.Env("PATH="+os.Getenv("PATH"), "HOME="+t.TempDir()),
-		chromedp.WSURLReadTimeout(testenv.Patience), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	t.Cleanup(stop)
-	b := &browser{t: t}
-	b.ctx, stop = chromedp.NewContext(ctx)
-	t.Cleanup(stop)
-	err = chromedp.Listen(b.ctx, func(event any) {
-		if logged, ok := event.(*cdplog.EventEntryAdded); ok && logged.Entry.Source == cdplog.EntrySourceSecurity {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.violations = append(b.violations, logged.Entry.Text)
-		}
-	})
-	if err := errors.Join(err, chromedp.Do(b.ctx)); err != nil {
-		t.Fatal(err)
-	}
-	return b
-}
-
-func result[T any](b *browser, action chromedp.Action[T]) T {
-	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, testenv.Patience)
-	defer cancel()
-	value, err := chromedp.Run(ctx, action)
-	if err != nil {
-		b.t.Fatalf("%v, on:\n%s", err, b.text())
-	}
-	return value
-}
-
-func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
-	result(b, chromedp.Steps(actions...))
-}
-
-func (b *browser) script(code string) { result(b, chromedp.Evaluate[bool](code+"; true")) }
-
-func (b *browser) text() string {
-	text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState === "complete" ? document.body.innerText : ""`)) // between two pages there is none
-	return text
-}
-
-func (b *browser) sees(parts ...string) {
-	b.t.Helper()
-	for _, part := range parts {
-		testenv.Eventually(b.t, "the page to show "+part, func() bool { return strings.Contains(b.text(), part) })
-	}
-}
-
-func (b *browser) click(selector, thenSee string) {
-	b.t.Helper()
-	b.script(fmt.Sprintf(`document.querySelector(%q).click()`, selector))
-	b.sees(thenSee)
-}
-
-// confirm fills in one of the hub's pages.
-func (b *browser) confirm(login, thenSee string) {
-	b.t.Helper()
-	b.script(fmt.Sprintf(`(document.querySelector("#login") ?? {}).value = %q`, login))
-	b.click("#confirm", thenSee)
-}
-
-// inspect checks that the page fits a phone, and takes its pictures if they are wanted.
-func (b *browser) inspect(name string) {
-	b.t.Helper()
-	for _, width := range []int64{375, 1100} {
-		b.do(chromedp.EmulateViewport(width, 600))
-		if overflow := result(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth - innerWidth`)); overflow > 0 {
-			b.t.Errorf("%s is %d pixels too wide for %d", name, overflow, width)
-		}
-		for _, scheme := range []string{"dark", "light"} {
-			if *screenshots == "" {
-				break
-			}
-			must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
-			picture := result(b, chromedp.FullScreenshot(100))
-			writeFile(b.t, filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), string(picture))
-		}
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.violations) > 0 {
-		b.t.Errorf("%s breaks its own security policy: %q", name, b.violations)
-	}
-}
 
 func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	b, hub, platform := newBrowser(t), hubtest.New(t, hubtest.Options{}), hostedtest.New(t)
@@ -177,23 +66,53 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 		t.Errorf("the page was loaded again, or repeats a message:\n%s", b.text())
 	}
 	b.inspect("run-asking")
-	b.click(`nav a[href="/"]`, "Waiting for a person")
+	b.press(`nav a[href="/"]`, "Waiting for a person")
 	b.inspect("runs")
-	b.click(`nav a[href="/schedules"]`, "new-year")
+	b.press(`nav a[href="/schedules"]`, "new-year")
 	b.inspect("schedules")
 
 	b.do(chromedp.Navigate(page))
 	await(t, pull, "**q1**")
-	pull.Comment(developer, "/wb answer 1")
-	run.AwaitCommands(1)
+	b.typeInto("#send textarea", "Half a thought")
+	b.typeInto("[name=option-0]", " ")
+	run.Usage(100, 10, 0.01)
+	b.sees("$0.08")
+	if !result(b, chromedp.Evaluate[bool](`document.activeElement.checked && document.querySelector("#send textarea").value === "Half a thought"`)) {
+		t.Error("an update took away the focus, or what was filled in")
+	}
+
+	// The browser is signed in, and the other site is another port of the same host, so the cookie goes along.
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<!doctype html><form method="post" action=%q><button name="do" value="cancel">A prize</button></form>`, page)
+	}))
+	defer other.Close()
+	b.do(chromedp.Navigate(other.URL))
+	b.press("button", "cross-origin request")
+
+	b.do(chromedp.Navigate(page))
+	server.Kill()
+	b.sees("has lost the server")
+	b.inspect("run-lost")
+	server.Restart()
+	testenv.Eventually(t, "the page to find the server again", func() bool { return !strings.Contains(b.text(), "has lost the server") })
+	b.typeInto("[name=option-0]", " ")
+	b.press("[value=answer]", "wbbot took your /wb answer q1")
+	if got := run.AwaitCommands(1); len(got) != 1 || got[0].Answers[0][0] != "Export it" {
+		t.Errorf("the platform got %+v", got)
+	}
 	run.Plan(hostedtest.Step{Text: "Name the threshold", Status: "completed"}, hostedtest.Step{Text: "Run the tests", Status: "completed"})
 	run.Emit("tool.started", hostedtest.Object{"id": "2", "name": "bash", "target": "go test ./..."})
 	run.Say("The threshold is now FreeFromCents. The tests pass.")
-	run.Complete(&hostedtest.Outcome{Patch: namedThreshold, Files: map[string]string{"coverage.html": "<script>alert(1)</script>"}})
+	run.Complete(&hostedtest.Outcome{Patch: namedThreshold + manyLines(), Files: map[string]string{"coverage.html": "<script>alert(1)</script>"}})
 	b.sees("+const FreeFromCents = 5000", "coverage.html", "Answered by developer")
 	b.inspect("run-done")
+	b.press("#file-1 summary", "+line 500")
+	b.do(chromedp.Navigate(page + "/diff/0"))
+	b.inspect("diff")
+	b.press(".back a", "Returned files")
+	b.press("[value=apply]", "Applied as", "See commit")
 
-	b.click(".top button", "Sign in with GitHub")
+	b.press(".top button", "Sign in with GitHub")
 	b.click("#next", "Sign in to")
 	b.confirm("stranger", "No runs to show")
 	for _, path := range []string{"", "/live", "/patch", "/files/coverage.html"} {
@@ -223,3 +142,13 @@ const namedThreshold = `diff --git a/shipping.go b/shipping.go
  	}
  	return Cents(grams)
 `
+
+// manyLines is a patch whose file is too long to show unasked.
+func manyLines() string {
+	var patch strings.Builder
+	patch.WriteString("diff --git a/testdata/rates.txt b/testdata/rates.txt\nnew file mode 100644\n--- /dev/null\n+++ b/testdata/rates.txt\n@@ -0,0 +1,500 @@\n")
+	for line := range 500 {
+		fmt.Fprintf(&patch, "+line %d\r\n", line+1)
+	}
+	return patch.String()
+}

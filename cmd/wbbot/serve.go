@@ -86,7 +86,7 @@ func serve(ctx context.Context, s config.Settings, listener net.Listener, log *s
 	}
 	b, err := bot.New(lifetime, bot.Options{
 		Settings: s, DB: db, Steps: loop, GitHub: github, Platform: platform.client, PrunePlatform: platform.prune, KeySpending: byKeys,
-		Log: log, Now: time.Now,
+		KeyOpener: byKeys.ledger.KeyOpener, Log: log, Now: time.Now,
 	})
 	if err != nil {
 		return err

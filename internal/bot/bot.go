@@ -42,8 +42,10 @@ type Options struct {
 	PrunePlatform func(ctx context.Context, before time.Time) error
 	// KeySpending is what runs that were started with keys have spent on the embedded engine. It may be nil.
 	KeySpending budget.Keys
-	Log         *slog.Logger
-	Now         func() time.Time
+	// KeyOpener finds the pull requests that such runs have opened. It may be nil.
+	KeyOpener runs.KeyOpener
+	Log       *slog.Logger
+	Now       func() time.Time
 }
 
 // Bot is ready to take deliveries. It acts on them while its loop of steps runs.
@@ -75,8 +77,8 @@ func New(ctx context.Context, o Options) (*Bot, error) {
 		Loop: b.Steps, Threads: b.Threads, GitHub: o.GitHub, Queue: b.queue, Configs: b.configs,
 		Budget: b.Budget, Schedules: b.Schedules, Platform: o.Platform,
 		Options: runs.Options{
-			Ceilings: policy.Ceilings{RunUSD: o.Settings.MaxRunUSD, DayUSD: o.Settings.MaxDayUSD},
-			Embedded: !o.Settings.IsHosted(), PublicURL: o.Settings.PublicURL, Log: o.Log, Now: o.Now,
+			Ceilings:  policy.Ceilings{RunUSD: o.Settings.MaxRunUSD, DayUSD: o.Settings.MaxDayUSD},
+			KeyOpener: o.KeyOpener, Embedded: !o.Settings.IsHosted(), PublicURL: o.Settings.PublicURL, Log: o.Log, Now: o.Now,
 		},
 	}
 	errands := &deliver.Service{

@@ -58,7 +58,7 @@ func (t *step) ignore(ctx context.Context, c call, cmd command.Command) error {
 func (t *step) dismiss(d thread.Dismissal) {
 	t.thread.Dismissed = append(slices.DeleteFunc(t.thread.Dismissed, func(old thread.Dismissal) bool { return old.ID == d.ID }), d)
 	if found := t.runs.Tagged(d.Run); found != nil {
-		t.count(threaddb.FindingDismissed, found, d.ID)
+		t.count(threaddb.FindingDismissed, found.Version.Name, d.ID)
 	}
 	isIt := func(f thread.Finding) bool { return f.ID == d.ID }
 	if last := t.runs.Where(func(r *thread.Run) bool { return r.Review != nil && slices.ContainsFunc(r.Review.Open, isIt) }).Newest(); last != nil {

@@ -31,8 +31,8 @@ func (t *step) handleReport(errand *thread.Errand) {
 		t.noteDelivery(run, report)
 		run.Phase, run.Review = thread.Done, report.Review
 		t.recordResult(run)
-		t.count(threaddb.FindingFixed, run, report.Fixed...)
-		t.count(threaddb.FindingDismissed, run, report.Dismissed...)
+		t.count(threaddb.FindingFixed, run.Version.Name, report.Fixed...)
+		t.count(threaddb.FindingDismissed, run.Version.Name, report.Dismissed...)
 	case thread.Apply:
 		t.noteDelivery(run, report)
 		t.answerErrand(errand, run, func() string { return t.page().Applied(run, report.Delivery, report.Diff) })
@@ -71,7 +71,7 @@ func (t *step) noteDelivery(run *thread.Run, report *thread.Report) {
 		switch {
 		case d.Verdict == thread.Applied || d.Verdict == thread.AlreadyApplied:
 			if delivered.Applied = d.Commit; d.Verdict == thread.Applied && delivered.HasPatch() {
-				t.count(threaddb.PatchApplied, delivered, "patch/"+delivered.ID)
+				t.count(threaddb.PatchApplied, delivered.Version.Name, "patch/"+delivered.ID)
 			}
 		case d.Branch != "" && d.Shared:
 			delivered.OnBranch, delivered.OwnTip = d.Branch, ""

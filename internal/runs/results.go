@@ -4,14 +4,16 @@ import (
 	"context"
 	"database/sql"
 
-	"wbbot/internal/bot/thread"
 	"wbbot/internal/bot/threaddb"
 )
 
-// count adds to the figures of a run's Workbench at the next commit. A subject counts once.
-func (t *step) count(kind threaddb.ResultKind, run *thread.Run, subjects ...string) {
+// KeyOpener returns the Workbench of the run, started with a key, that opened a pull request, or "" if none did.
+type KeyOpener func(ctx context.Context, repository string, pull int) (workbench string, err error)
+
+// count adds to the figures of a Workbench at the next commit. A subject counts once.
+func (t *step) count(kind threaddb.ResultKind, workbench string, subjects ...string) {
 	for _, subject := range subjects {
-		result := threaddb.Result{Subject: subject, Kind: kind, At: t.Now(), RepoID: t.repo.ID, Workbench: run.Version.Name}
+		result := threaddb.Result{Subject: subject, Kind: kind, At: t.Now(), RepoID: t.repo.ID, Workbench: workbench}
 		t.onCommit(func(ctx context.Context, tx *sql.Tx) error { return t.Threads.AddResult(ctx, tx, result) })
 	}
 }
@@ -19,8 +21,14 @@ func (t *step) count(kind threaddb.ResultKind, run *thread.Run, subjects ...stri
 // countMerge credits this pull request's merge to the run that opened it, if one did.
 func (t *step) countMerge(ctx context.Context) error {
 	opener, _, err := t.Threads.Opener(ctx, t.thread.Ref())
+	var workbench string
 	if opener != nil {
-		t.count(threaddb.PullMerged, opener, "pull/"+t.thread.Ref().String())
+		workbench = opener.Version.Name
+	} else if err == nil && t.KeyOpener != nil {
+		workbench, err = t.KeyOpener(ctx, t.repo.FullName(), t.thread.Number)
+	}
+	if workbench != "" {
+		t.count(threaddb.PullMerged, workbench, "pull/"+t.thread.Ref().String())
 	}
 	return err
 }

@@ -43,7 +43,8 @@ type Service struct {
 
 // Options are the service's settings.
 type Options struct {
-	Ceilings policy.Ceilings
+	Ceilings  policy.Ceilings
+	KeyOpener KeyOpener // may be nil
 	// Embedded is set when the platform is wbbot's engine, which has the bundled Workbenches.
 	Embedded  bool
 	PublicURL string

@@ -65,3 +65,12 @@ func (l *Ledger) KeyUses(ctx context.Context) ([]KeyUse, error) {
 	}, `WITH `+unfinishedRuns+` SELECT repository, key_workbench FROM engine_key_groups
 		UNION SELECT repository, key_workbench FROM unfinished WHERE key_workbench IS NOT NULL`)
 }
+
+// KeyOpener returns the Workbench of the first run, of those that were started with keys, that is in a pull request, or "".
+func (l *Ledger) KeyOpener(ctx context.Context, repository string, pull int) (string, error) {
+	// The number has no column, and is asked for only when such a pull request is merged.
+	names, err := store.All(ctx, l.db, store.Column[string], `
+		SELECT key_workbench FROM engine_runs WHERE ended_at IS NOT NULL AND key_workbench IS NOT NULL AND repository = $1 AND progress LIKE $2
+		ORDER BY created_at LIMIT 1`, strings.ToLower(repository), fmt.Sprintf(`%%"pull_request":{"number":%d,%%`, pull))
+	return strings.Join(names, ""), err
+}

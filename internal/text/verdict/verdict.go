@@ -29,8 +29,11 @@ type Verdict struct {
 // Markdown gives the verdict, then any tests that the patch changes, then the failure's output, folded.
 func (v Verdict) Markdown() string { return v.withTests(v.testsLine()) }
 
-// Brief is [Verdict.Markdown] without the failure's output.
-func (v Verdict) Brief() string { return strings.TrimSpace(v.headline() + "\n\n" + v.testsLine()) }
+// Brief is [Verdict.Markdown] without its first sign and the failure's output, for a page that shows those its own way.
+func (v Verdict) Brief() string {
+	_, headline, _ := strings.Cut(v.headline(), " ")
+	return strings.TrimSpace(headline + "\n\n" + v.testsLine())
+}
 
 func (v Verdict) withTests(lines ...string) string {
 	parts := append([]string{v.headline()}, lines...)

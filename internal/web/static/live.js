@@ -32,6 +32,8 @@ function mergeParts(parts) {
     if (!old) {
       served.set(fresh.id, fresh.outerHTML);
       previous.after(fresh);
+      fresh.classList.add("fresh");
+      setTimeout(() => fresh.classList.remove("fresh"), 700);
     } else if (!("keep" in old.dataset)) replace(old, fresh);
     previous = byId(fresh.id);
   }

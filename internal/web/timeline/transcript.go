@@ -82,11 +82,12 @@ var (
 	scriptEnds  = regexp.MustCompile(`^the script (?:ended with )?(.*)$`)
 	requests    = regexp.MustCompile(`^it (?:asks|requests the permission (.*)) \((\S+)\)$`)
 	answers     = regexp.MustCompile(`^an answer(?: from (.*))? \((\S+)\)$`)
+	commitID    = regexp.MustCompile(`\b([0-9a-f]{7})[0-9a-f]{33}\b`)
 	fromPerson  = regexp.MustCompile(`^(?:turn \d+ begins with a message from |a steering message|a request to cancel)`)
 )
 
 func (b *builder) addItem(it item) {
-	e := Entry{Start: it.place, Clock: it.clock, Kind: Note, Title: capitalized(it.heading), Text: strings.TrimSuffix(strings.Join(it.lines, ""), "\n")}
+	e := Entry{Start: it.place, Clock: it.clock, Kind: Note, Title: commitID.ReplaceAllString(capitalized(it.heading), "$1"), Text: strings.TrimSuffix(strings.Join(it.lines, ""), "\n")}
 	if b.addCommand(it.heading, e) || b.addRequest(it.heading, e) {
 		return
 	}
