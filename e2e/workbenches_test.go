@@ -130,3 +130,21 @@ schedules: [{name: daily, cron: "0 0 1 1 *", run: ./hello}]`})
 	shared.Uninstall()
 	awaitNames("./hello")
 }
+
+func TestAnOrganizationsEnvironmentAndTriggerReachARun(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	hub, _ := serveHub(t)
+	files := ownFiles("hello", `echo "$GREETING from $(cat "$HOME/made")"`)
+	files[".github/wbbot-org.yml"] = `
+environment: {vars: {GREETING: Hello}, setup: 'cat name >"$HOME/made"'}
+triggers: [{events: [issues.labeled], label: greet, run: ./hello}]`
+	must(must(hub.CreateRepo("acme/.github", localhub.Files{"README.md": "Shared"})).Commit("main", "Configure all", files))
+	for name, c := range map[string]struct{ own, says string }{
+		"plain": {"", "Hello from plain"}, "french": {"environment: {vars: {GREETING: Bonjour}}", "Bonjour from french"},
+	} {
+		issue := sampleRepo(hub, "acme/"+name, localhub.Files{"name": name, ".github/wbbot.yml": c.own}).OpenIssue(developer, "Greet", "")
+		issue.Label(developer, "greet")
+		await(t, issue, c.says)
+	}
+}

@@ -216,6 +216,23 @@ func TestAnOrgConfigEndsWithItsRepository(t *testing.T) {
 	}
 }
 
+func TestAnOrgConfigSurvivesAListingFromBeforeIt(t *testing.T) {
+	w := newWorld(t, options{Start: morning})
+	awaitIdle(w)
+	listed, resume := make(chan struct{}), make(chan struct{})
+	w.Hub.Inject(hubtest.Fault{Path: "/installation/repositories", After: func() { close(listed); <-resume }})
+	addRepo(w, "other", false, files{})
+	<-listed
+	must(addRepo(w, ".github", true, files{}).Commit("main", "Configure all", files{orgFile: weeklyForAll}))
+	awaitScheduled(w, "Update.", w.Repo)
+
+	next := make(chan struct{})
+	w.Hub.Inject(hubtest.Fault{Path: "/installation/repositories", Before: func() { close(next); <-t.Context().Done() }})
+	close(resume)
+	<-next
+	holds(t, helpIn(w, w.Repo), "name: deps")
+}
+
 func TestAnInvalidOrgConfigIsNamed(t *testing.T) {
 	w := newWorld(t, options{Config: "aliases: {lint: {task: Be brief.}}\n"})
 	optsOut := addRepo(w, "svc-out", true, files{ownFile: "inherit: false\n"})

@@ -119,6 +119,10 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 	if err != nil {
 		return err
 	}
+	hadOrg, err := t.Configs.HasOrgRepo(ctx, id)
+	if err != nil {
+		return err
+	}
 	installed, err := t.GitHub.InstalledRepos(ctx, id)
 	if err != nil && !errors.Is(err, ghapp.ErrNotInstalled) {
 		return err
@@ -133,7 +137,7 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 	slices.SortFunc(installed, func(a, b ghapp.Installed) int { return cmp.Compare(a.ID, b.ID) }) // one order of locks, so no deadlock
 	var hasOrHadOrg bool
 	err = lease.Tx(ctx, func(tx *sql.Tx) (err error) {
-		if hasOrHadOrg, err = t.Configs.SaveInstallation(ctx, tx, id, installed); hasOrHadOrg && err == nil {
+		if hasOrHadOrg, err = t.Configs.SaveInstallation(ctx, tx, id, installed, hadOrg); hasOrHadOrg && err == nil {
 			err = t.Schedules.RereadOrg(ctx, tx, id) // now, since a later try would not know that it had one
 		}
 		return err

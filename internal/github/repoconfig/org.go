@@ -120,7 +120,7 @@ func (s *Store) findOrg(ctx context.Context, installationID int64) (org, error) 
 		return org{}, err
 	}
 	err = s.db.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := s.SaveInstallation(ctx, tx, installationID, installed)
+		_, err := s.SaveInstallation(ctx, tx, installationID, installed, false)
 		return err
 	})
 	if err != nil {
@@ -163,15 +163,19 @@ func (s *Store) OrgChanged(ctx context.Context, tx *sql.Tx, repo ghref.Repo) err
 	return err
 }
 
-// SaveInstallation finds the .github repository among an installation's. It reports whether there is one, or was.
-func (s *Store) SaveInstallation(ctx context.Context, tx *sql.Tx, installationID int64, installed []ghapp.Installed) (hasOrHad bool, err error) {
+// HasOrgRepo reports whether an installation is known to have a .github repository.
+func (s *Store) HasOrgRepo(ctx context.Context, installationID int64) (bool, error) {
+	o, _, err := s.storedOrg(ctx, installationID)
+	return o.repo.ID != 0, err
+}
+
+// SaveInstallation finds the .github repository among an installation's, and reports whether it has or had one.
+// The argument had is what [Store.HasOrgRepo] said before they were listed, so that one which came since is kept.
+func (s *Store) SaveInstallation(ctx context.Context, tx *sql.Tx, installationID int64, installed []ghapp.Installed, had bool) (hasOrHad bool, err error) {
 	if i := slices.IndexFunc(installed, func(r ghapp.Installed) bool { return IsOrgRepo(r.Repo) }); i >= 0 {
 		return true, s.OrgChanged(ctx, tx, installed[i].Repo)
 	}
-	none := store.JSON(&ghref.Repo{})
-	_, err = tx.ExecContext(ctx, `INSERT INTO org_configs (installation_id, repo, mark) VALUES ($1, $2, 0) ON CONFLICT DO NOTHING`, installationID, none)
-	if err != nil {
-		return false, err
-	}
-	return store.Changed(ctx, tx, `UPDATE org_configs SET repo = $2, mark = 0, doc = '{}' WHERE installation_id = $1 AND repo <> $2`, installationID, none)
+	_, err = tx.ExecContext(ctx, `INSERT INTO org_configs (installation_id, repo, mark) VALUES ($1, $2, 0)
+		ON CONFLICT (installation_id) DO UPDATE SET repo = $2, mark = 0, doc = '{}' WHERE $3`, installationID, store.JSON(&ghref.Repo{}), had)
+	return had, err
 }

@@ -91,13 +91,13 @@ func (s *Store) Load(ctx context.Context, repo ghapp.Repo) (Config, error) {
 	return loaded, err
 }
 
-// LastValid returns a repository's config as it was last read. It makes no request.
+// LastValid is [Store.Load] with the repository's own file as it was last read. It makes no request for that repository.
 func (s *Store) LastValid(ctx context.Context, repo ghapp.Repo) (Config, error) {
 	last, err := s.stored(ctx, repo.ID)
 	if err != nil {
 		return Config{}, err
 	}
-	shared, _, err := s.storedOrg(ctx, repo.InstallationID)
+	shared, err := s.currentOrg(ctx, repo.InstallationID)
 	if shared.Private && !last.private {
 		shared = org{}
 	}
