@@ -24,7 +24,7 @@ import (
 )
 
 // readers are the keys, and the people who sign in, with the repositories that each may see.
-var readers = map[string][]int{"all": nil, "few": {1, 2, 3, 4}, "dormant": {dormantRepo}, "quiet": {quietRepo}}
+var readers = map[string][]int{"all": nil, "writer": nil, "few": {1, 2, 3, 4}, "dormant": {dormantRepo}, "quiet": {quietRepo}}
 
 // A lookup is a request whose answer is equally long for both histories: it has item so many times.
 type lookup struct {
@@ -75,6 +75,10 @@ var lookups = []lookup{
 	{"web-dormant-repo", "all", "/?repo=" + repoName(dormantRepo), aWebRun, 50},
 	{"web-few-repos", "few", "/", aWebRun, 50},
 	{"web-quiet-repo", "quiet", "/", aWebRun, 3},
+	{"web-with-keys", "writer", "/?state=completed", aWebRun, 50},
+	{"web-with-keys-rare-state", "writer", "/?state=stopped", aWebRun, 4},
+	{"web-with-keys-dormant-repo", "writer", "/?repo=" + repoName(dormantRepo), aWebRun, 50},
+	{"web-workbenches", "all", "/workbenches", "<dt>Runs</dt>", 4},
 	{"metrics", "all", "/metrics", `wbbot_runs{state="asking"} 5`, 1},
 }
 
@@ -91,6 +95,7 @@ func newStoredServer(b *testing.B, location string, runs int) storedServer {
 	for number := range quietRepo + 1 {
 		repos = append(repos, must(hub.CreateRepo(repoName(number), readme)))
 		repos[number].Grant("all", localhub.Read)
+		repos[number].Grant("writer", localhub.Write) // who also sees the keys' runs
 	}
 	s := storedServer{history: newHistory(storetest.Open(b, location), runs), clients: map[string]*http.Client{}}
 	s.write(b, repos)
