@@ -134,4 +134,3 @@ func writeReleaseFixture(t *testing.T, fixture releaseFixture, binary, commit st
 	placeholders["https://bot.example.com"] = server.URL // only in links, so it is not filled in again
 	fixture.save(t, storage, repo, facts, placeholders)
 }
-

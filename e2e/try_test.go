@@ -7,8 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"wbbot/internal/testenv"
 	"wbbot/internal/testenv/wbbottest"
@@ -178,4 +181,66 @@ func TestTryPlaysAWorkbenchFromAFolder(t *testing.T) {
 	expect(t, try(t, "", []string{withoutBubblewrap(t)}, "--repo", dir, "--comment", "/wb run ./other"), 1, "would run unconfined", "There is no Workbench")
 	writeFile(t, filepath.Join(folder, "workbench.yml"), strings.Replace(ownManifest, "script", "sh", 1))
 	expect(t, try(t, "", nil, "--workbench", folder), 1, "My Tool/workbench.yml, line 4: runner must be one of")
+}
+
+// endless is what `yes ""` prints.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, "\n"), nil }
+
+func TestTryTakesEndlessEmptyLinesForTheEndOfStdin(t *testing.T) {
+	t.Parallel()
+	cmd := try(t, "", nil)
+	cmd.Stdin = endless{}
+	expect(t, cmd, 0, "obvious reply", "Applied r1")
+}
+
+// startTry runs `try --web` with a stdin on which nothing ever comes. interrupt presses Ctrl-C, and returns the exit code.
+func startTry(t *testing.T) (out *testenv.Output, site string, interrupt func() int) {
+	cmd, out := try(t, "", nil, "--web"), &testenv.Output{}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = nil, out, out
+	must(cmd.StdinPipe())
+	must(0, cmd.Start())
+	testenv.Eventually(t, "the first question", func() bool { return strings.Contains(out.String(), "**q1**") })
+	return out, regexp.MustCompile(`Open (\S+) and sign in`).FindStringSubmatch(out.String())[1], func() int {
+		must(0, cmd.Process.Signal(os.Interrupt))
+		if _ = cmd.Wait(); strings.Contains(out.String(), "context canceled") {
+			t.Errorf("Ctrl-C is taken for a fault:\n%s", out.String())
+		}
+		return cmd.ProcessState.ExitCode()
+	}
+}
+
+func TestTryIsPlayedFromQuestionToCommitInABrowser(t *testing.T) {
+	t.Parallel()
+	b := newBrowser(t)
+	out, site, interrupt := startTry(t)
+	b.do(chromedp.Navigate(site))
+	b.press("#next", "Sign in to")
+	b.confirm("my-own-login", "Waiting for a person")
+	b.press(".rows a", "q1 waits for an answer")
+	b.typeInto("[name=option-0]", " ")
+	b.press("[value=answer]", "q2 asks for permission")
+	b.press("[value=allow]", "Commit the changes", "Allowed once by my-own-login")
+	b.inspect("try-done")
+	b.press("[value=apply]", "Applied as")
+	page := result(b, chromedp.Evaluate[string](`location.href`))
+	b.press("#state form a", "+\tif orderCents >= 5000 {")
+	b.do(chromedp.Navigate(page))
+	b.press(".facts a", "my-own-login gave /wb apply r1", "Applied r1")
+
+	testenv.Eventually(t, "the terminal to follow", func() bool { return strings.Contains(out.String(), "The pages stay up") })
+	if code := interrupt(); code != 0 {
+		t.Errorf("exit code %d:\n%s", code, out.String())
+	}
+	holds(t, git(t, repositoryOf(t, out.String()), "show", "try:shipping.go"), "if orderCents >= 5000 {")
+}
+
+func TestTryEndsQuietlyAtAnEarlyInterrupt(t *testing.T) {
+	t.Parallel()
+	out, _, interrupt := startTry(t)
+	if code := interrupt(); code != 1 {
+		t.Errorf("exit code %d, though no run completed", code)
+	}
+	repositoryOf(t, out.String())
 }

@@ -18,6 +18,7 @@ import (
 )
 
 func TestFromSetupToALiveRunInABrowser(t *testing.T) {
+	t.Parallel()
 	b, hub, platform := newBrowser(t), hubtest.New(t, hubtest.Options{}), hostedtest.New(t)
 	platform.Register("acme/fix")
 	server := wbbottest.Start(t, "WBBOT_GITHUB_URL="+hub.URL(), "WORKBENCHES_URL="+platform.URL, "WORKBENCHES_KEY="+platform.Key)

@@ -26,8 +26,10 @@ type driver struct {
 	past   int // deliveries caused by setting up the scenario, which are never sent
 
 	startedAt string        // the pull request's head before the first comment
-	lines     <-chan string // closed at the end of stdin
+	lines     <-chan string // closed at the end of stdin, and nil once that has been seen
 	played    []string      // obvious replies, each played once
+	blanks    int           // empty lines in a row, from a pipe
+	told      string        // the latest summary
 }
 
 func (d *driver) drive(ctx context.Context) error {
@@ -36,19 +38,39 @@ func (d *driver) drive(ctx context.Context) error {
 		d.screen.note(note)
 	}
 	if d.Web {
-		d.screen.note("The run's pages are at " + d.bot.Settings.PublicURL + ". Signing in needs no password.")
+		d.screen.note("Open " + d.bot.Settings.PublicURL + " and sign in with any name. You can answer there, or here.")
 	}
 	d.startedAt, d.lines = d.repo.Tip(headBranch), console.Lines(ctx, d.Stdin)
+	if err := d.play(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	return d.conclude(context.WithoutCancel(ctx)) // Ctrl-C is a way to finish
+}
+
+// play takes turns until nothing is left to do. With the pages, more can be asked for until ctx ends.
+func (d *driver) play(ctx context.Context) error {
 	for comment := d.firstComment(); ; {
-		d.thread.Comment(you, comment)
+		if comment != "" {
+			d.thread.Comment(you, comment)
+		}
 		runs, err := d.awaitTurn(ctx)
 		if err != nil {
 			return err
 		}
-		if comment, err = d.nextComment(ctx, runs); err != nil {
+		reply := obviousReply(runs)
+		if slices.Contains(d.played, reply) {
+			reply = ""
+		}
+		if d.Web && reply == "" {
+			if err := d.summarize(ctx, runs); err != nil {
+				return err
+			}
+			d.screen.note("The pages stay up until you press Ctrl-C.")
+		} else if d.Interactive {
+			d.screen.prompt(reply)
+		}
+		if comment, err = d.nextComment(ctx, reply); err != nil || comment == "" && !d.Web {
 			return err
-		} else if comment == "" {
-			return d.conclude(ctx, runs)
 		}
 	}
 }
@@ -92,46 +114,56 @@ func (d *driver) awaitTurn(ctx context.Context) (thread.Runs, error) {
 	}
 }
 
+func (d *driver) runs(ctx context.Context) (thread.Runs, error) {
+	return d.bot.Threads.Runs(ctx, thread.Ref{RepoID: d.repo.ID(), Number: d.thread.Number()})
+}
+
 func (d *driver) waiting(ctx context.Context) (runs thread.Runs, waiting bool, err error) {
 	if err := d.hub.Flush(ctx); err != nil {
 		return nil, false, err
 	}
 	// Before and after: the runs must have seen the last comment, and GitHub must show the runs.
 	before, err1 := d.bot.CaughtUp(ctx)
-	runs, err2 := d.bot.Threads.Runs(ctx, thread.Ref{RepoID: d.repo.ID(), Number: d.thread.Number()})
+	runs, err2 := d.runs(ctx)
 	after, err3 := d.bot.CaughtUp(ctx)
 	working := slices.ContainsFunc(runs, func(r *thread.Run) bool { return r.Phase != thread.Done })
 	asking := slices.ContainsFunc(runs, (*thread.Run).NeedsPerson)
 	return runs, before && after && (asking || !working), errors.Join(err1, err2, err3)
 }
 
+// mostBlanks is how many empty lines in a row a pipe may have between comments. More count as its end, or `yes ""` would never let go.
+const mostBlanks = 20
+
 // nextComment returns the next line of stdin or, failing that, the obvious reply. It is empty when nothing is left to
-// do.
-func (d *driver) nextComment(ctx context.Context, runs thread.Runs) (string, error) {
-	reply := obviousReply(runs)
-	if slices.Contains(d.played, reply) {
-		reply = ""
-	}
-	if d.Interactive {
-		d.screen.prompt(reply)
-	}
-	for {
+// do, or when the thread has moved on because someone has used the pages.
+func (d *driver) nextComment(ctx context.Context, reply string) (string, error) {
+	look := time.NewTicker(100 * time.Millisecond)
+	defer look.Stop()
+	for d.lines != nil || d.Web && reply == "" {
 		select {
 		case <-ctx.Done():
 			return "", ctx.Err()
-		case line, open := <-d.lines:
-			switch {
-			case line != "":
-				return line, nil
-			case open && !d.Interactive:
-				continue
-			case !open && reply != "":
-				d.screen.note("Stdin has ended, so I play the obvious reply.")
+		case <-look.C:
+			if d.Web && d.screen.show(d.thread) {
+				return "", nil
 			}
-			d.played = append(d.played, reply)
-			return reply, nil
+		case line, open := <-d.lines:
+			switch d.blanks++; {
+			case line != "":
+				d.blanks = 0
+				return line, nil
+			case open && d.Interactive:
+				d.played = append(d.played, reply)
+				return reply, nil
+			case !open || d.blanks > mostBlanks:
+				d.lines = nil
+			}
 		}
 	}
+	if d.played = append(d.played, reply); reply != "" {
+		d.screen.note("Stdin has ended, so I play the obvious reply.")
+	}
+	return reply, nil
 }
 
 func obviousReply(runs thread.Runs) string {
@@ -165,27 +197,43 @@ func obviousAnswer(run *thread.Run, request *thread.Request) string {
 	}
 }
 
-func (d *driver) conclude(ctx context.Context, runs thread.Runs) error {
-	summary := "Nothing was pushed."
-	commit, branch := "", headBranch
-	if pushed := runs.Where(func(r *thread.Run) bool { return r.Applied != "" || r.OwnTip != "" }).Newest(); pushed != nil && pushed.Applied == "" {
-		commit, branch = pushed.OwnTip, pushed.OnBranch
+// pushed returns the commit that the thread has come to, if any, and its branch.
+func (d *driver) pushed(runs thread.Runs) (commit, branch string) {
+	if run := runs.Where(func(r *thread.Run) bool { return r.Applied != "" || r.OwnTip != "" }).Newest(); run != nil && run.Applied == "" {
+		return run.OwnTip, run.OnBranch
 	} else if tip := d.repo.Tip(headBranch); tip != d.startedAt { // by a run, or by /wb update
-		commit = tip
+		return tip, headBranch
 	}
-	if commit != "" {
+	return "", ""
+}
+
+// summarize says what has been pushed, unless it has just said the same.
+func (d *driver) summarize(ctx context.Context, runs thread.Runs) error {
+	summary := "Nothing was pushed."
+	if commit, branch := d.pushed(runs); commit != "" {
 		shown, err := git(ctx, d.repo.Dir(), "show", "--stat", "--no-color", "--format=commit %H%n%s", commit)
 		if err != nil {
 			return err
 		}
 		summary = "Pushed to the branch " + branch + ":\n\n" + shown
 	}
-	d.screen.note(summary)
-	if d.Web {
-		d.screen.note("The pages stay up until you press Ctrl-C.")
-		<-ctx.Done()
+	if summary != d.told {
+		d.screen.note(summary)
+	}
+	d.told = summary
+	return nil
+}
+
+func (d *driver) conclude(ctx context.Context) error {
+	runs, err := d.runs(ctx)
+	if err == nil {
+		err = d.summarize(ctx, runs)
+	}
+	if err != nil {
+		return err
 	}
 	fmt.Fprintln(d.Stdout, "repository:", d.repo.Dir())
+	commit, _ := d.pushed(runs)
 	if last := runs.Newest(); last == nil && commit == "" || last != nil && !last.Completed() {
 		return ErrIncomplete
 	}

@@ -17,8 +17,7 @@ import (
 
 const (
 	owner      = "acme"
-	webLogin   = "octocat" // whom the stand-in signs in unless told otherwise
-	mainBranch = "main"    // the stand-in's default branch
+	mainBranch = "main" // the stand-in's default branch
 	headBranch = "try"
 )
 

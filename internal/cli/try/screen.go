@@ -17,11 +17,17 @@ type screen struct {
 	out   io.Writer
 	links bool             // whether they lead anywhere
 	shown map[int64]string // by the comment's ID
+	notes int              // how many it has printed
 }
 
-func newScreen(out io.Writer, links bool) *screen { return &screen{out, links, map[int64]string{}} }
+func newScreen(out io.Writer, links bool) *screen {
+	return &screen{out: out, links: links, shown: map[int64]string{}}
+}
 
-func (s *screen) note(text string) { fmt.Fprintf(s.out, "%s\n\n", text) }
+func (s *screen) note(text string) {
+	s.notes++
+	fmt.Fprintf(s.out, "%s\n\n", text)
+}
 
 func (s *screen) prompt(obvious string) {
 	if obvious == "" {
@@ -31,8 +37,9 @@ func (s *screen) prompt(obvious string) {
 	}
 }
 
-func (s *screen) show(t *localhub.Thread) {
-	comments := t.Comments()
+// show prints what is new in a thread, and reports whether there was any.
+func (s *screen) show(t *localhub.Thread) (printed bool) {
+	comments, before := t.Comments(), s.notes
 	for _, comment := range comments {
 		if comment.ReviewID == 0 || comment.InReplyTo != 0 {
 			s.post(comment.ID, comment.User, "commented", comment.Body)
@@ -47,6 +54,7 @@ func (s *screen) show(t *localhub.Thread) {
 			}
 		}
 	}
+	return s.notes > before
 }
 
 var (

@@ -4,6 +4,7 @@
 package try
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func Run(ctx context.Context, o Options) error {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
 	s.repo.Grant(you, localhub.Admin)
-	s.repo.Grant(webLogin, localhub.Read)
+	s.repo.GrantEveryone(localhub.Admin) // whatever name is typed at the sign-in, it is the same person
 	data := filepath.Join(dir, "server")
 	defer removeAll(data)
 	var d *driver
@@ -105,20 +106,24 @@ func serve(ctx context.Context, hub *localhub.Hub, s scenario, data string, o Op
 	hub.SetWebhookURL(settings.PublicURL + "/webhooks/github")
 	hub.SetCallbackURLs(settings.PublicURL + "/auth/callback")
 
-	ctx, stop := context.WithCancel(ctx)
+	// The server outlasts Ctrl-C, so that the driver can still read how things stand.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
 	started, served := make(chan *bot.Bot, 1), make(chan error, 1)
 	go func() {
-		served <- o.Serve(ctx, settings, listener, func(b *bot.Bot) { started <- b })
-		stop()
+		served <- o.Serve(serving, settings, listener, func(b *bot.Bot) { started <- b })
+		interrupt()
 	}()
 	select {
 	case b := <-started:
 		err = drive(ctx, b)
 	case <-ctx.Done():
+		err = ErrIncomplete
 	}
 	stop()
-	return errors.Join(err, <-served)
+	return cmp.Or(<-served, err)
 }
 
 // Only what concerns agents is taken from the environment: nothing here may reach a real GitHub or database.
