@@ -143,6 +143,16 @@ func (v Value) Text() string {
 	}
 }
 
+// Canonical is [Value.Text] with a number or a truth value in its plain spelling: 0x10 as 16, and True as true.
+func (v Value) Canonical() string {
+	switch node := v.node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		return fmt.Sprint(node.(ast.ScalarNode).GetValue())
+	default:
+		return v.Text()
+	}
+}
+
 // Verbatim is [Value.Text] for a command or the like. It refuses what YAML would take for its own syntax:
 // "! grep x" would lose its "!", and mean the opposite.
 func (v Value) Verbatim() string {

@@ -29,12 +29,13 @@ var agentRunners = []string{"opencode", "pi", "claude-code"}
 func IsSlug(name string) bool { return slug.MatchString(name) }
 
 // Load checks a package and returns its manifest. It reports all mistakes at once, each as an [*Error].
-func Load(pkg Package) (*Manifest, error) { return load(pkg, wasAlwaysReserved) }
+func Load(pkg Package) (*Manifest, error) { return load(pkg, true) }
 
-// LoadNew is [Load] for a package that is not stored yet. It refuses more names of variables, which a stored version may have.
-func LoadNew(pkg Package) (*Manifest, error) { return load(pkg, isReserved) }
+// LoadNew is [Load] for a package that is not stored yet. It refuses what only a stored version may have:
+// more names of variables, and a spec with a fraction.
+func LoadNew(pkg Package) (*Manifest, error) { return load(pkg, false) }
 
-func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
+func load(pkg Package, isStored bool) (*Manifest, error) {
 	if err := pkg.check(); err != nil {
 		return nil, &Error{Cause: err.Error()}
 	}
@@ -46,7 +47,7 @@ func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 	if err != nil {
 		return nil, &Error{File: File, Cause: err.Error()}
 	}
-	c := checker{Manifest: &Manifest{}, pkg: pkg}
+	c := checker{Manifest: &Manifest{}, pkg: pkg, isStored: isStored}
 	if c.lines, err = readYAML(File, source, c.read); err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 	c.checkFiles()
 	c.checkSkills()
 	c.checkMCPs()
-	c.checkInputs(reserved)
+	c.checkInputs()
 	c.checkRuntimes()
 	if len(c.mistakes) > 0 {
 		return nil, errors.Join(c.mistakes...)
@@ -66,6 +67,7 @@ func load(pkg Package, reserved func(variable string) bool) (*Manifest, error) {
 type checker struct {
 	*Manifest
 	pkg      Package
+	isStored bool
 	lines    lines
 	mistakes []error
 }
@@ -187,7 +189,11 @@ func (c *checker) checkMCPs() {
 	}
 }
 
-func (c *checker) checkInputs(reserved func(variable string) bool) {
+func (c *checker) checkInputs() {
+	reserved := isReserved
+	if c.isStored {
+		reserved = wasAlwaysReserved
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		c.require(variableName.MatchString(name), "env."+name, "must be named in capitals, digits and underscores")
 		c.require(!reserved(name), "env."+name, "is a reserved name")

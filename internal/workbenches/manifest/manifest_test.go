@@ -46,7 +46,7 @@ func packageOf(yaml string, more ...manifest.Entry) manifest.Package {
 
 func failsWith(t *testing.T, pkg manifest.Package, cause string) {
 	t.Helper()
-	if _, err := manifest.Load(pkg); !strings.Contains(fmt.Sprint(err), cause) {
+	if _, err := manifest.LoadNew(pkg); !strings.Contains(fmt.Sprint(err), cause) {
 		t.Errorf("want an error with %q, got %v", cause, err)
 	}
 }
@@ -163,5 +163,19 @@ func TestDigestMatchesTheHostedPlatform(t *testing.T) {
 	}
 	if pkg.Digest() != fmt.Sprintf("%x", sha256.Sum256([]byte(inOrder.String()))) {
 		t.Error("the files count in another order")
+	}
+}
+
+func TestOddSpellingsOfStoredVersionsStillOpen(t *testing.T) {
+	pkg := packageOf(strings.NewReplacer("spec: 1", "spec: 1.1", "cpu: 2", "cpu: 0x10, disk_gb: 1_000", "name: docs", "name: True").Replace(valid))
+	m, err := manifest.Load(pkg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(*m.Spec, *m.Requirements.CPU, *m.Requirements.DiskGB, m.MCPs[0].Name); got != "1 16 1000true" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := manifest.LoadNew(pkg); err == nil || !strings.Contains(err.Error(), "line 1: spec must be 0 or 1") {
+		t.Errorf("a new package got %v", err)
 	}
 }

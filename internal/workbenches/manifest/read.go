@@ -13,36 +13,39 @@ import (
 // fields maps each known key to what reads its value.
 type fields = map[string]func(yamlfile.Value)
 
-func (m *Manifest) read(file yamlfile.Value) {
+func (c *checker) read(file yamlfile.Value) {
 	file.Fields(fields{
-		"spec":          optional(&m.Spec, readSpec),
-		"version":       text(&m.Version),
-		"name":          text(&m.Name),
-		"description":   text(&m.Description),
-		"runner":        text(&m.Runner),
-		"runner_config": text(&m.RunnerConfig),
-		"model":         optional(&m.Model, readModel),
-		"instructions":  text(&m.Instructions),
-		"skills":        listOf(&m.Skills, readText),
-		"tools":         listOf(&m.Tools, readText),
-		"mcps":          listOf(&m.MCPs, readMCP),
-		"env":           mapOf(&m.Env, readVariable),
-		"workspaces":    mapOf(&m.Workspaces, readWorkspace),
-		"runtime":       text(&m.Runtime),
-		"image":         optional(&m.Image, readImage),
-		"docker":        optional(&m.Docker, readDocker),
-		"requirements":  optional(&m.Requirements, readRequirements),
+		"spec":          optional(&c.Spec, c.readSpec),
+		"version":       text(&c.Version),
+		"name":          text(&c.Name),
+		"description":   text(&c.Description),
+		"runner":        text(&c.Runner),
+		"runner_config": text(&c.RunnerConfig),
+		"model":         optional(&c.Model, readModel),
+		"instructions":  text(&c.Instructions),
+		"skills":        listOf(&c.Skills, readText),
+		"tools":         listOf(&c.Tools, readText),
+		"mcps":          listOf(&c.MCPs, readMCP),
+		"env":           mapOf(&c.Env, readVariable),
+		"workspaces":    mapOf(&c.Workspaces, readWorkspace),
+		"runtime":       text(&c.Runtime),
+		"image":         optional(&c.Image, readImage),
+		"docker":        optional(&c.Docker, readDocker),
+		"requirements":  optional(&c.Requirements, readRequirements),
 		"runtimes": func(v yamlfile.Value) {
-			m.Runtimes = map[string]Runtime{}
+			c.Runtimes = map[string]Runtime{}
 			v.Pairs(func(name string, settings yamlfile.Value) {
-				m.Runtimes[name], m.runtimeOrder = readRuntime(settings), append(m.runtimeOrder, name)
+				c.Runtimes[name], c.runtimeOrder = readRuntime(settings), append(c.runtimeOrder, name)
 			})
 		},
 	})
 }
 
-func readSpec(v yamlfile.Value) int {
-	spec, err := strconv.ParseFloat(v.Text(), 64)
+func (c *checker) readSpec(v yamlfile.Value) int {
+	spec, err := strconv.ParseFloat(v.Canonical(), 64)
+	if c.isStored {
+		spec = math.Trunc(spec)
+	}
 	v.Require(err == nil && (spec == 0 || spec == 1), "must be 0 or 1")
 	return int(spec)
 }
@@ -60,7 +63,10 @@ func readModel(v yamlfile.Value) (model Model) {
 }
 
 func readMCP(v yamlfile.Value) (server MCP) {
-	v.Fields(fields{"name": text(&server.Name), "url": text(&server.URL), "transport": text(&server.Transport), "headers": mapOf(&server.Headers, readText)})
+	v.Fields(fields{
+		"name": func(v yamlfile.Value) { server.Name = v.Canonical() },
+		"url":  text(&server.URL), "transport": text(&server.Transport), "headers": mapOf(&server.Headers, readText),
+	})
 	return server
 }
 
@@ -117,7 +123,7 @@ func readFlag(v yamlfile.Value) bool {
 }
 
 func readAmount(v yamlfile.Value) float64 {
-	amount, err := strconv.ParseFloat(strings.ReplaceAll(v.Text(), "_", ""), 64)
+	amount, err := strconv.ParseFloat(v.Canonical(), 64)
 	v.Require(err == nil && amount > 0 && !math.IsInf(amount, 0), "must be a number above zero with no unit, such as 2 or 0.5")
 	return amount
 }

@@ -111,12 +111,12 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	moreKeys := map[string]any{"unheard_of": "x", "class": "linux", "image": "example.com/a", "docker": map[string]any{}, "runtime": "local", "requirements": map[string]any{}}
 	for _, source := range everyKey {
 		document := decoded(t, []byte(source))
-		if _, err := manifest.Load(packageOf(source)); err != nil || schema.Validate(document) != nil {
+		if _, err := manifest.LoadNew(packageOf(source)); err != nil || schema.Validate(document) != nil {
 			t.Fatal(err, schema.Validate(document))
 		}
 		for _, edited := range edits(document, moreKeys) {
 			text, _ := json.Marshal(edited)
-			_, byLoader := manifest.Load(packageOf(string(text)))
+			_, byLoader := manifest.LoadNew(packageOf(string(text)))
 			if bySchema := schema.Validate(edited); (bySchema == nil) != (byLoader == nil) && !beyondTheSchema.MatchString(fmt.Sprint(byLoader)) {
 				t.Errorf("%s\nloader: %v\nschema: %v", text, byLoader, bySchema)
 			}
