@@ -21,10 +21,10 @@ func (r reply) next() string {
 	return must(r.Request.URL.Parse(html.UnescapeString(nextLink.FindStringSubmatch(r.body)[1]))).String()
 }
 
-// confirm fills in the hub's page, and returns the page that it leads to.
-func (v visitor) confirm(page reply, field, value string) reply {
+// confirm fills in one field of the hub's page as the reader, and returns the page that it leads to.
+func (v visitor) confirm(page reply, field string) reply {
 	form, action := page.Request.URL.Query(), *page.Request.URL
-	form.Set(field, value)
+	form.Set(field, bottest.Reader)
 	action.RawQuery = ""
 	response := must(v.PostForm(action.String(), form))
 	defer response.Body.Close()
@@ -68,14 +68,14 @@ func TestAFailedSignInNamesItsCauseAndLeadsBack(t *testing.T) {
 			pull.Run("secret plans")
 			form := v.atGitHub(pageOf(pull))
 			c.prepare(t, w, v)
-			failed := v.confirm(form, c.field, bottest.Reader)
+			failed := v.confirm(form, c.field)
 			if !strings.Contains(failed.body, c.cause) || !strings.Contains(w.Log.String(), c.cause) {
 				t.Fatalf("want %q on the page and in the log:\n%s", c.cause, failed.body)
 			}
 			if code := failed.Request.URL.Query().Get("code"); code != "" && strings.Contains(w.Log.String(), code) {
 				t.Error("the log holds the sign-in's code")
 			}
-			end := v.confirm(v.expect(failed.next(), http.StatusOK), "login", bottest.Reader)
+			end := v.confirm(v.expect(failed.next(), http.StatusOK), "login")
 			if end.Request.URL.String() != pageOf(pull) || !strings.Contains(end.body, "secret plans") {
 				t.Errorf("the retry led to %s", end.Request.URL)
 			}
@@ -86,7 +86,7 @@ func TestAFailedSignInNamesItsCauseAndLeadsBack(t *testing.T) {
 func TestAWrongClientSecretIsNamed(t *testing.T) {
 	t.Parallel()
 	w, v := newWorld(t, "WBBOT_GITHUB_CLIENT_SECRET=mistyped"), newVisitor(t)
-	failed := v.confirm(v.atGitHub(w.URL+"/schedules"), "login", bottest.Reader)
+	failed := v.confirm(v.atGitHub(w.URL+"/schedules"), "login")
 	if all := failed.body + w.Log.String(); strings.Count(all, "WBBOT_GITHUB_CLIENT_SECRET") != 2 || strings.Contains(all, "mistyped") {
 		t.Errorf("want the setting's name, not its value, on the page and in the log:\n%s", all)
 	}
@@ -106,7 +106,7 @@ func TestSigningInFromManyTabs(t *testing.T) {
 		form reply
 		path string
 	}{{first, "/schedules"}, {second, "/?state=failed"}, {first, "/schedules"}} { // the last is the back button
-		if end := v.confirm(tab.form, "login", bottest.Reader); end.StatusCode != http.StatusOK || end.Request.URL.RequestURI() != tab.path {
+		if end := v.confirm(tab.form, "login"); end.StatusCode != http.StatusOK || end.Request.URL.RequestURI() != tab.path {
 			t.Errorf("the tab of %s got %d at %s", tab.path, end.StatusCode, end.Request.URL)
 		}
 	}

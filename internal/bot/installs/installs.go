@@ -123,16 +123,9 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 	if err != nil {
 		return err
 	}
-	installed, err := t.GitHub.InstalledRepos(ctx, id)
-	if err != nil && !errors.Is(err, ghapp.ErrNotInstalled) {
+	installed, err := t.servedRepos(ctx, id)
+	if err != nil {
 		return err
-	}
-	if len(installed) > 0 {
-		if served, err := t.GitHub.Serves(ctx, installed[0].Account); err != nil {
-			return err
-		} else if !served {
-			installed = nil
-		}
 	}
 	slices.SortFunc(installed, func(a, b ghapp.Installed) int { return cmp.Compare(a.ID, b.ID) }) // one order of locks, so no deadlock
 	var hasOrHadOrg bool
@@ -171,6 +164,20 @@ func (t *Tracker) sync(ctx context.Context, lease *steps.Lease, id int64) error 
 	}
 	// Again, as a repository's new name or visibility may change what it inherits.
 	return lease.Tx(ctx, func(tx *sql.Tx) error { return t.Schedules.RereadOrg(ctx, tx, id) })
+}
+
+// servedRepos lists an installation's repositories. It has none if it is gone, or its account is not served.
+func (t *Tracker) servedRepos(ctx context.Context, id int64) ([]ghapp.Installed, error) {
+	installed, err := t.GitHub.InstalledRepos(ctx, id)
+	if errors.Is(err, ghapp.ErrNotInstalled) {
+		return nil, nil
+	} else if err != nil || len(installed) == 0 {
+		return nil, err
+	}
+	if served, err := t.GitHub.Serves(ctx, installed[0].Account); !served {
+		return nil, err
+	}
+	return installed, nil
 }
 
 // removeRepo ends a repository's schedules and runs. Its history stays, in case it comes back.

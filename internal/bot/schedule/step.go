@@ -63,11 +63,12 @@ func (t repoStep) plan(ctx context.Context, s thread.Schedule) (time.Time, error
 	return s.Next, t.lease.Tx(ctx, func(tx *sql.Tx) error {
 		for i, planned := range passed {
 			result, note := thread.FiringDue, ""
-			if s.Paused() {
+			switch {
+			case s.Paused():
 				result, note = thread.FiringSkipped, "paused"
-			} else if i < len(passed)-1 {
+			case i < len(passed)-1:
 				result, note = thread.FiringSkipped, "the server was down"
-			} else if s.FromOrg {
+			case s.FromOrg:
 				result = thread.FiringQueued
 			}
 			_, err := tx.ExecContext(ctx, `INSERT INTO firings (repo_id, name, planned_at, result, note) VALUES ($1, $2, $3, $4, $5)
