@@ -5,42 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"wbbot/internal/bot"
-	"wbbot/internal/bot/command"
 	"wbbot/internal/bot/render"
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/bot/threaddb"
-	"wbbot/internal/text/markdown"
-	"wbbot/internal/workbenches"
+	"wbbot/internal/github/ghapp"
 )
 
 const (
-	// maxCharacters is as many as a comment on GitHub can have.
-	maxCharacters = 65_536
-	maxFormBytes  = 1 << 20 // room for that many, each escaped
+	maxFormBytes = 1 << 20 // room for [maxCharacters], each escaped
 	// receiptPatience is how long a form waits for its command to be carried out. After that the page says when it is.
 	receiptPatience = 3 * time.Second
 )
 
 // act takes a form of the run's page, and submits it as the comment that says the same. The thread's step then checks
 // the person's role again, and decides whether the command fits the run as it is by then.
-func (s *Site) act(r *request, run repoRun) (err error) {
+func (s *Site) act(r *request, run repoRun) error {
 	if run.Key != nil {
 		return &notice{http.StatusForbidden, "This run has no thread", "Only a key can command a run that was started with one.", run.Path(), "Back to the run"}
 	}
-	// The session may be hours old. Since then the person may have revoked it, or their login may have passed to another.
-	if r.viewer.Login, err = s.GitHub.Person(r.viewer.Token).Login(r.Context()); err != nil {
-		return err
-	}
-	if inWho, err := s.askWho(r.Context(), r.viewer.Login, run.Repo); err != nil {
-		return err
+	// If GitHub does not answer, its last word is enough to give people back what they typed.
+	inWho, unanswered := s.askAtOnce(r, run)
+	if errors.Is(unanswered, ghapp.ErrSignedOut) || unanswered != nil && !inWho {
+		return unanswered
 	} else if !inWho {
 		return &notice{http.StatusForbidden, "You may only look", render.NotInWho, run.Path(), "Back to the run"}
 	}
@@ -49,6 +38,11 @@ func (s *Site) act(r *request, run repoRun) (err error) {
 		return &notice{http.StatusBadRequest, "The form cannot be read", "It is cut short, or larger than 1 MB. Nothing was done.", run.Path(), "Back to the run"}
 	}
 	typed := readDraft(r.PostForm)
+	if unanswered != nil {
+		s.Log.Warn("cannot ask GitHub whether someone may act", "error", ghapp.Message(unanswered))
+		typed.Problem = "GitHub did not say whether you may do this. Try again in a moment."
+		return s.showDraft(r, run, http.StatusServiceUnavailable, typed)
+	}
 	c, understood := typed.command(run.Run)
 	if !understood {
 		return s.showDraft(r, run, http.StatusBadRequest, typed)
@@ -63,6 +57,21 @@ func (s *Site) act(r *request, run repoRun) (err error) {
 		return err
 	}
 	return s.showReceipt(r, run, c.ID, typed)
+}
+
+// askAtOnce asks GitHub who the viewer is, and whether they are in `who`. The session may be hours old: since then the person
+// may have revoked it, or their login may have passed to another. With an error, inWho is what GitHub said lately.
+func (s *Site) askAtOnce(r *request, run repoRun) (inWho bool, err error) {
+	login, err := s.GitHub.Person(r.viewer.Token).Login(r.Context())
+	if err == nil {
+		r.viewer.Login = login
+		inWho, err = s.askWho(r.Context(), login, run.Repo)
+	}
+	if err != nil {
+		allowed, known := s.who.get(whoKey{r.viewer.Login, run.Repo.ID}, s.Now())
+		inWho = allowed && known
+	}
+	return inWho, err
 }
 
 // showReceipt leads to where a command's effect shows: the run that it began, or else this one.
@@ -125,93 +134,4 @@ func (s *Site) loadReceipt(r *request, run repoRun, id string) (*receipt, error)
 		return &receipt{Receipt: stored}, nil
 	}
 	return &receipt{stored, &repoRun{Run: began, Repo: run.Repo}}, err
-}
-
-// draft is a form as it was filled in.
-type draft struct {
-	Text    string // a message
-	Request int    // the tag of the request that it answers
-	// Problem is why nothing was done, in trusted Markdown. Mistakes has one for each question whose answer is wrong.
-	Problem  string
-	Mistakes map[int]string
-
-	form url.Values
-}
-
-func readDraft(form url.Values) draft {
-	d := draft{Text: cleaned(form.Get("text")), Mistakes: map[int]string{}, form: form}
-	d.Request, _ = strconv.Atoi(form.Get("request"))
-	return d
-}
-
-func cleaned(text string) string { return markdown.Printable(strings.ToValidUTF8(text, "\ufffd")) }
-
-// For returns the draft if it answers a request, and else an empty one.
-func (d draft) For(request *thread.Request) draft {
-	if d.Request != request.Tag {
-		return draft{}
-	}
-	return d
-}
-
-// Picked reports whether an option of a question was chosen.
-func (d draft) Picked(question, option int) bool {
-	return slices.Contains(d.form[fmt.Sprint("option-", question)], strconv.Itoa(option))
-}
-
-// Words is what was typed for a question.
-func (d draft) Words(question int) string { return cleaned(d.form.Get(fmt.Sprint("words-", question))) }
-
-// The values of the field "do": a verb, and perhaps a switch.
-var (
-	onRun     = []string{"send", "cancel", "retry", "apply", "apply --pr", "apply --protected"}
-	onRequest = []string{"answer", "allow", "allow always", "deny"}
-)
-
-// command words the draft as a comment, or notes in the draft why it cannot.
-func (d *draft) command(run *thread.Run) (c bot.PageCommand, ok bool) {
-	do := d.form.Get("do")
-	verb, switched, _ := strings.Cut(do, " ")
-	asked := slices.IndexFunc(run.Requests, func(q *thread.Request) bool { return q.Tag == d.Request && q.Tag != 0 })
-	tag, text := fmt.Sprint("r", run.Tag), ""
-	switch {
-	case do == "send":
-		if text = d.Text; strings.TrimSpace(text) == "" {
-			d.Problem = "The message is empty."
-		}
-	case slices.Contains(onRun, do):
-	case !slices.Contains(onRequest, do):
-		d.Problem = "This page has no such command."
-	case asked < 0:
-		d.Problem = "This run has made no such request."
-	case do == "answer":
-		c.Choices, text = d.choices(run.Requests[asked].Asked.Questions)
-		fallthrough
-	default:
-		tag = fmt.Sprint("q", d.Request)
-	}
-	if utf8.RuneCountInString(text) > maxCharacters {
-		d.Problem = "That is more than the 65,536 characters that a comment can have."
-	}
-	c.Text = strings.TrimSpace(strings.TrimSpace(fmt.Sprintf("/wb %s %s %s", verb, tag, switched)) + "\n" + text)
-	return c, d.Problem == ""
-}
-
-// choices reads the answers to questions, and also words them for people.
-func (d *draft) choices(questions []workbenches.Question) (all [][]string, text string) {
-	var lines []string
-	for i, question := range questions {
-		var picked []int
-		for option := range question.Options {
-			if d.Picked(i, option) {
-				picked = append(picked, option)
-			}
-		}
-		chosen, err := command.Chosen(question, picked, d.Words(i))
-		if err != nil {
-			d.Problem, d.Mistakes[i] = "The answer needs another look.", err.Error()
-		}
-		all, lines = append(all, chosen), append(lines, strings.Join(chosen, ", "))
-	}
-	return all, strings.Join(lines, "\n")
 }

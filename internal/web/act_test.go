@@ -159,6 +159,9 @@ func TestOnlyThoseInWhoActAndOnlyFromThePage(t *testing.T) {
 	}
 	writer.post(page, url.Values{"do": {"send"}, "text": {strings.Repeat("a", 2<<20)}}).is(t, http.StatusBadRequest, "larger than 1 MB")
 
+	w.Hub.Inject(hubtest.Fault{Path: "/user", Times: 1, Status: http.StatusTooManyRequests})
+	writer.press(page, "send", "text", "Long thought.").is(t, http.StatusServiceUnavailable, "GitHub did not say", "Long thought.</textarea>")
+
 	// Each of these comes after the page has shown the writer its buttons.
 	must(w.Repo.Commit("main", "Be strict", localhub.Files{".github/wbbot.yml": "who: maintain"}))
 	writer.post(page, allow).is(t, http.StatusForbidden)
@@ -228,4 +231,16 @@ func TestARetryFromThePageVouchesForNoNewPushToAFork(t *testing.T) {
 	head := must(fork.Commit("main", "Add more", localhub.Files{"more.txt": "unread\n"}))
 	w.Advance(time.Minute)
 	v.press(page, "retry").is(t, http.StatusConflict, head[:7])
+}
+
+func TestARateLimitIsNoVerdictOnARole(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pull := w.OpenPull()
+	pull.Finish("", "")
+	page, v := pageOf(pull), signedIn(t, w, bottest.Writer)
+	w.Hub.Inject(hubtest.Fault{Path: "/repos/acme/app/collaborators/*/permission", Status: http.StatusTooManyRequests})
+	v.expect(page, http.StatusOK, "GitHub did not say what your role is").lacks(t, `name="do"`)
+	w.Advance(2 * time.Minute)
+	v.expect(page+"/live", http.StatusOK, `value="retry"`)
 }

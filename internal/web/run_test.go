@@ -125,3 +125,14 @@ func TestARunLinksToTheRunsOnItsPullRequest(t *testing.T) {
 	v.expect(pageOf(issue), http.StatusOK, `Followed by <a href="`+strings.TrimPrefix(pageOf(pull), w.URL)+`">r1 in #2</a>`)
 	v.expect(pageOf(pull), http.StatusOK, `Follows <a href="`+strings.TrimPrefix(pageOf(issue), w.URL)+`">r1 in #1</a>`)
 }
+
+func TestAFollowUpSaysThatEarlierChangesGoWithIt(t *testing.T) {
+	t.Parallel()
+	w := withPages(t, bottest.New(t, bottest.Options{Config: "deliver: branch"}))
+	pull := w.OpenPull()
+	pull.Finish("", bottest.Shouting)
+	v := signedIn(t, w, bottest.Writer)
+	next := v.press(pageOf(pull), "send", "text", "Add a file.").Request.URL.String()
+	pull.Complete(w.Platform.NextRun(), &hostedtest.Outcome{Patch: bottest.Adding("a.txt", "a")})
+	v.expect(next, http.StatusOK, "It builds on the changes of r1").lacks(t, "FOUR")
+}
