@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -151,5 +154,26 @@ func TestFollowedEventsEqualThoseReadAtOnce(t *testing.T) {
 	want := []string{"command|$|make|failed||failed", "message||**Half and half**", "message||Next", "asked|Asked for permission: bash|ls", "reply|Allowed once by writer", "good|Completed"}
 	if diff := cmp.Diff(want, worded(r.all())) + cmp.Diff(want, worded(timeline.FromEvents(events, 0, false, requests).Entries)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestALongTranscriptIsReadAPageAtATime(t *testing.T) {
+	t.Parallel()
+	const commands = 40
+	text := strings.Repeat(transcript("#1 $ make", "#1 ended with exit status 0, after 1s\n"+strings.Repeat("x", 60_000)), commands)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		offset, _ := strconv.Atoi(r.FormValue("offset"))
+		fmt.Fprint(w, text[offset:])
+	}))
+	defer server.Close()
+	client, err := workbenches.NewClient(server.URL, "key")
+	r, pages := reader{entries: map[int64]timeline.Entry{}}, 0
+	for page := (timeline.Page{More: true}); page.More && err == nil && pages < 9; pages++ {
+		page, err = timeline.ReadTranscript(t.Context(), client, "wb_1", r.next)
+		r.take(page)
+	}
+	whole := slices.DeleteFunc(r.all(), func(e timeline.Entry) bool { return len(e.Output) != 60_000 })
+	if err != nil || pages != 3 || len(whole) != commands {
+		t.Errorf("%d pages have %d whole outputs: %v", pages, len(whole), err)
 	}
 }
