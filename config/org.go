@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -33,6 +34,9 @@ type Merged struct {
 	Repo
 	places yamlfile.Places
 }
+
+// FileOf names the file that sets a key, such as aliases.lint.model. For a default, it names the repository's own.
+func (m Merged) FileOf(key string) string { return cmp.Or(m.places[key].File, Paths[0]) }
 
 // Parse reads the repository's file over its organization's. Beside a problem it returns what it could read. That is
 // of use only if each file was once valid, and they now contradict each other.

@@ -50,8 +50,11 @@ func TestTheDocsLinterGoesFromAnEmptyFolderToAReview(t *testing.T) {
 	shell("git add .workbenches .github; git commit -qm 'Add ruff'")
 	repo := must(hub.ImportRepo("acme/app", dir, "main"))
 	repo.Grant(developer, localhub.Write)
+	// The pull request is for another branch, whose own changes are not for it to answer for.
+	must(repo.Commit("develop", "Import", localhub.Files{"old.py": "import sys, json\n"}))
+	must(0, repo.SetBranch("free", "develop"))
 	must(repo.Commit("free", "Import", localhub.Files{"app.py": unusedImport}))
-	pull := openPull(repo)
+	pull := must(repo.OpenPull(localhub.NewPull{Author: developer, Title: "Import", Head: "free", Base: "develop"}))
 	suggestion := await(t, pull, "imported but unused", "```suggestion")
 	if suggestion.Path != "app.py" || suggestion.Line != 1 || len(said(pull, "sys")) > 0 || strings.Contains(pull.Reviews()[0].Body, "old.py") {
 		t.Errorf("%+v\n%s", pull.Comments(), server.Output())
@@ -60,6 +63,11 @@ func TestTheDocsLinterGoesFromAnEmptyFolderToAReview(t *testing.T) {
 	testenv.Eventually(t, "a clean check", func() bool {
 		return slices.ContainsFunc(repo.Checks(), func(c localhub.Check) bool { return c.Name == "wbbot / ./ruff" && c.Conclusion == "success" })
 	})
+
+	// With the environment from an organization's config, and the names that people use for the folder.
+	writeFile(t, filepath.Join(tools, "org/.github/wbbot-org.yml"), setup+"aliases: {lint: {workbench: ./ruff}}")
+	writeFile(t, filepath.Join(dir, ".github/wbbot.yml"), "aliases: {lint: {task: Lint.}}")
+	holds(t, shell(fmt.Sprintf("wbbot check ./ruff; wbbot check .workbenches --org %[1]s/org; wbbot try --repo . --org %[1]s/org --comment '/wb lint'", tools)), "imported but unused")
 
 	writeFile(t, filepath.Join(dir, "agent/workbench.yml"), agent)
 	writeFile(t, filepath.Join(dir, "agent/prompt.md"), "Review.")

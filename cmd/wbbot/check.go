@@ -34,7 +34,7 @@ func checkCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&o.Show, "show", false, "list each value, and where it comes from")
-	cmd.Flags().StringVar(&o.Org, "org", "", "merge the config over the organization's `FILE`, and show the result")
+	cmd.Flags().StringVar(&o.Org, "org", "", "merge the config over the organization's `FILE`, or that in a clone of OWNER/.github, and show the result")
 	cmd.Flags().StringVar(&o.Repo, "repo", "", "the repository's `NAME`, for that file's schedules (default: its folder's)")
 	cmd.Flags().Var(&from, "from", "list the firings after this time (default: now)")
 	return cmd

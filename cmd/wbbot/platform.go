@@ -60,6 +60,7 @@ func openPlatform(ctx context.Context, s config.Settings, shared services) (p pl
 	if err != nil {
 		return p, err
 	}
+	configs.Steps = shared.steps
 	process, options := shared.process, engineOptions(s)
 	options.DB, options.Steps, options.Blobs, options.Logger = shared.db, shared.steps, blobs, process.Log
 	options.Repositories = repos.Repositories{

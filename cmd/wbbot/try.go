@@ -41,6 +41,7 @@ func tryCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Base, "base", "", "the pull request's base (default: the main branch, or else the commit before the head)")
 	cmd.Flags().StringVar(&o.Head, "head", "", "the pull request's head (default: HEAD, with its uncommitted changes)")
 	cmd.Flags().StringVar(&o.Workbench, "workbench", "", "the folder of a Workbench to play, as ./FOLDER")
+	cmd.Flags().StringVar(&o.Org, "org", "", "an organization's config for --repo to inherit, or a clone of OWNER/.github")
 	cmd.Flags().StringVar(&o.Comment, "comment", "", "the first comment (default: one that runs --workbench, or else \""+try.DefaultComment+"\")")
 	cmd.Flags().BoolVar(&o.Web, "web", false, "also serve the web pages, where you can answer and apply, until Ctrl-C")
 	return cmd

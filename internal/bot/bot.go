@@ -70,6 +70,7 @@ func New(ctx context.Context, o Options) (*Bot, error) {
 		return nil, err
 	}
 	b.Budget.Keys, b.metrics = o.KeySpending, newMetrics(b)
+	b.configs.Steps = b.Steps
 	b.Schedules = &schedule.Scheduler{DB: o.DB, Loop: b.Steps, GitHub: o.GitHub, Configs: b.configs, Threads: b.Threads, Writes: b.queue, Now: o.Now}
 	b.installs = &installs.Tracker{Loop: b.Steps, GitHub: o.GitHub, Threads: b.Threads, Configs: b.configs, Schedules: b.Schedules, Now: o.Now}
 	b.intake = &webhooks.Intake{App: o.GitHub, Store: b.store, Count: b.metrics.countDelivery, Log: o.Log, Now: o.Now}

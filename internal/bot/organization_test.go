@@ -265,12 +265,45 @@ func TestAnOrgConfigCountsThoughItsWebhooksAreLost(t *testing.T) {
 	w.Start()
 	awaitIdle(w)
 	w.Hub.Hold()
-	must(shared.Commit("main", "Unheard of", files{orgFile: "limits: {max_minutes: 12}\n"}))
+	must(shared.Commit("main", "Unheard of", files{orgFile: "limits: {max_minutes: 12}\n" + weeklyForAll}))
 	w.Advance(11 * time.Minute)
 	w.OpenIssue().Comment(writer, start)
 	held := w.Hub.Held()
 	w.Hub.Release(held[len(held)-1])
 	equal(t, "minutes", w.Platform.NextRun().Request.MaxMinutes, 12)
+	awaitScheduled(w, "Update.", w.Repo)
+}
+
+func TestAnOvertakenReadStillGivesTheLastValidOrgConfig(t *testing.T) {
+	w := newWorld(t, options{Start: morning})
+	shared := addRepo(w, ".github", true, files{})
+	awaitIdle(w)
+	w.Hub.Inject(hubtest.Fault{Path: "/repos/acme/.github/contents/" + orgFile, After: func() {
+		must(shared.Commit("main", "Break it", files{orgFile: "whom: all\n"}))
+		w.Flush()
+	}})
+	must(shared.Commit("main", "Configure all", files{orgFile: "deliver: none\n" + weeklyForAll}))
+	awaitScheduled(w, "Update.", w.Repo)
+	awaitIdle(w)
+	holds(t, helpIn(w, w.Repo), orgName+"` is not valid", "deliver: none", "name: deps")
+}
+
+func TestOptingOutCountsBesideAMistake(t *testing.T) {
+	w := newWorld(t, options{Start: morning})
+	addRepo(w, "svc-out", true, files{ownFile: "inherit: false\nlimits: {run_us: 1}\n"})
+	awaitIdle(w)
+	addRepo(w, ".github", true, files{orgFile: weeklyForAll})
+	awaitIdle(w)
+	awaitScheduled(w, "Update.", w.Repo)
+}
+
+func TestARefusalNamesTheFileThatCausesIt(t *testing.T) {
+	w := newWorld(t, options{})
+	addRepo(w, ".github", true, files{orgFile: "workbenches: [other/*]\n"})
+	awaitIdle(w)
+	issue := w.OpenIssue()
+	issue.Say(start)
+	issue.Expect(1, "list it under `workbenches` in `"+orgName+"`")
 }
 
 func TestAnUnreadableOrgConfigIsNotSkipped(t *testing.T) {
@@ -341,6 +374,21 @@ func TestAnOrgScheduleWaitsForTheNextDaysMoney(t *testing.T) {
 	w.Advance(15 * time.Hour)
 	w.SitOut("tomorrow's run", func() bool { return len(w.Platform.Runs()) > 3 })
 	lacks(t, fmt.Sprint(firings(t, w)), "failed")
+}
+
+func TestAWaitingRunEndsWithItsSchedule(t *testing.T) {
+	w := newWorld(t, options{Start: morning, Env: []string{"WBBOT_MAX_DAY_USD=2"}})
+	shared := addRepo(w, ".github", true, files{orgFile: "limits: {run_usd: 1}\n" + weeklyForAll})
+	awaitScheduled(w, "Update.", w.Repo)
+	w.OpenPull().Run("") // which reserves half of the day
+	w.Advance(10 * time.Minute)
+	w.Until("the schedule's issue", func() bool { return len(w.Repo.Issues()) > 0 })
+	scheduleThread(w).Await("Waiting for budget")
+	must(shared.Remove("main", "No more", orgFile))
+	awaitScheduled(w, "")
+	w.Advance(2 * time.Minute)
+	scheduleThread(w).Await("Its schedule was removed")
+	equal(t, "runs", len(w.Platform.Runs()), 1)
 }
 
 func TestAnOrgScheduleWaitsWhileWritesAreScarce(t *testing.T) {

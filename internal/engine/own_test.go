@@ -175,3 +175,9 @@ func TestSentPackageGetsNoMoreThanItsKeyCouldPush(t *testing.T) {
 	contains(t, runner.refusal(on("", wb.RunRequest{Workbench: wb.Selector{VersionID: r.record().Version.ID}, Task: "Go."})), "no such Workbench")
 	equal(t, must(runner.Search(t.Context(), "(folder)")), []wb.Listing{})
 }
+
+func TestAWorkerWithoutASandboxRunsOnlyPackagesThatTheKeyCouldPush(t *testing.T) {
+	s := newServer(t, onHost)
+	contains(t, s.withKey([]string{keys.RunsRead, keys.RunsWrite}).refusal(sent("true")), "has no sandbox")
+	equal(t, s.withKey(nil).launch(sent("echo Trusted")).says(), "Trusted")
+}

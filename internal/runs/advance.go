@@ -29,6 +29,9 @@ func (t *step) advance(ctx context.Context, run *thread.Run) error {
 		run.Phase = thread.PreparingBase
 		t.sendErrand(thread.Errand{Key: "carry/" + run.ID, Kind: thread.PrepareBase, Run: run.Tag})
 	}
+	if err := t.stopIfUnscheduled(ctx, run); err != nil {
+		return err
+	}
 	if run.Phase == thread.Admitting {
 		if err := t.admit(ctx, run); err != nil {
 			return err

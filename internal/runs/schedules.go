@@ -84,6 +84,18 @@ func (t *step) handleFiring(ctx context.Context, inv thread.Invocation) (err err
 	return err
 }
 
+// stopIfUnscheduled stops a firing's run that has waited for budget, perhaps for days, if its schedule is gone.
+func (t *step) stopIfUnscheduled(ctx context.Context, run *thread.Run) error {
+	if !run.Waiting || run.Origin.Cause != thread.ByFiring {
+		return nil
+	}
+	all, err := t.Schedules.List(ctx, t.repo.ID)
+	if err == nil && !slices.ContainsFunc(all, func(s thread.Schedule) bool { return s.Name == run.Firing.Schedule.Name }) {
+		t.stop(run, thread.Stop{Reason: thread.Unscheduled})
+	}
+	return err
+}
+
 var firingResults = map[thread.DisplayStatus]thread.FiringResult{
 	thread.IsCompleted: thread.FiringCompleted,
 	thread.IsFailed:    thread.FiringFailed,

@@ -52,9 +52,9 @@ func (t *step) chooseModel(c call, alias config.Alias, spec thread.Spec, version
 	case ok:
 		return model, nil
 	case alias.Model != "":
-		return model, refusal(render.ModelNotTaken(version.Name, spec.Workbench))
+		return model, refusal(render.ModelNotTaken(version.Name, spec.Workbench, c.config.Merged))
 	default:
-		return model, refusal(render.ModelNotTaken(version.Name, ""))
+		return model, refusal(render.ModelNotTaken(version.Name, "", c.config.Merged))
 	}
 }
 
@@ -70,7 +70,7 @@ func (t *step) mayStart(ctx context.Context, c call, spec thread.Spec, workbench
 	case c.config.Problem != nil:
 		return refusal(render.BadConfig(c.config.Problem))
 	case !policy.MayRun(c.config.Repo, org, workbench):
-		return refusal(render.NotAllowed(workbench))
+		return refusal(render.NotAllowed(workbench, c.config.Merged))
 	case len(recent) >= limit && c.Cause != thread.ByFiring: // cron has a bound of its own
 		return refusal(render.TooManyRuns(limit))
 	default:

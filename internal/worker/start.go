@@ -3,6 +3,7 @@ package worker
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,9 @@ func (e *execution) process(prepared *environment.Environment) runtime.Process {
 	p := prepared.Process(e.box)
 	p.Env = append(p.Env, "WORKBENCH_OUTPUT_DIR="+e.box.Inside(runtime.Outbox), "WORKBENCH_PACKAGE_DIR="+e.box.Inside(runtime.Package),
 		workbenches.ContextVariable+"="+e.box.Inside(runtime.Context))
+	if e.Repository != "" {
+		p.Env = append(p.Env, "WORKBENCH_DIFF_BASE="+cmp.Or(e.DiffBase, "origin/HEAD"))
+	}
 	for name, value := range e.Secrets {
 		p.Env = append(p.Env, name+"="+value)
 	}

@@ -45,7 +45,7 @@ func everything(text string, copies int) []string {
 		page.Status(run), page.Check(run).Summary, page.Applied(run, delivery, text), page.Diff(run, text, nil), proposal,
 		findings.Body, findings.FallbackBody, strings.Split(findings.Remarks[0].Body, "\n\n<!-- wbbot:")[0],
 		render.Mistake(&command.Mistake{Problem: "%s is odd.", Typed: text}), render.BadConfig(&config.Problem{File: text, Err: errors.New(text)}),
-		render.PlatformRefusal(&workbenches.APIError{Message: text}), render.ForkMoved(run.Spec, "abc"), render.ModelNotTaken(text, text),
+		render.PlatformRefusal(&workbenches.APIError{Message: text}), render.ForkMoved(run.Spec, "abc"), render.ModelNotTaken(text, text, config.Merged{}),
 	}
 	answer, note := *run, thread.Note{Author: "writer", Text: text, Path: text, Rule: text}
 	answer.State.Status, answer.Occasion.Failure.Name = workbenches.StatusCompleted, text

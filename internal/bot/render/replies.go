@@ -64,15 +64,15 @@ func UnknownWorkbench(name, nearest string, pushable bool) string {
 }
 
 // NotAllowed refuses a Workbench that the config does not list.
-func NotAllowed(name string) string {
-	return markdown.Code(name) + " may not run in this repository. To allow it, list it under `workbenches` in `.github/wbbot.yml`."
+func NotAllowed(name string, repo config.Merged) string {
+	return markdown.Code(name) + " may not run in this repository. To allow it, list it under `workbenches` in " + markdown.Code(repo.FileOf("workbenches")) + "."
 }
 
 // ModelNotTaken refuses a model for a Workbench that is no bundled agent. alias names the alias that chose it, if one did.
-func ModelNotTaken(workbench, alias string) string {
+func ModelNotTaken(workbench, alias string, repo config.Merged) string {
 	remedy := "Leave out `--model`."
 	if alias != "" {
-		remedy = "Remove `model` from the alias " + markdown.Code(alias) + " in `.github/wbbot.yml`."
+		remedy = "Remove `model` from the alias " + markdown.Code(alias) + " in " + markdown.Code(repo.FileOf("aliases."+alias+".model")) + "."
 	}
 	return "A model can be chosen only for the bundled agents, and " + markdown.Code(workbench) + " is not one of them. " + remedy
 }

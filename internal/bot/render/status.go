@@ -76,7 +76,7 @@ func Elapsed(run *thread.Run) string {
 func why(run *thread.Run) string {
 	switch {
 	case run.Waiting && !run.Ended() && run.IsOfOrgSchedule():
-		return "It starts when the day's budget has room, at the latest after midnight UTC. An organization's schedules leave half of the server's budget to people."
+		return "It starts when a day's budget has room for it. The day ends at midnight UTC, and an organization's schedules leave half of the server's budget to people."
 	case run.Waiting && !run.Ended():
 		return "Other runs have reserved what is left of today's budget. This one starts when they end."
 	case run.Queue != nil && run.DisplayStatus() == thread.IsQueued:
@@ -152,6 +152,8 @@ func stopped(run *thread.Run) string {
 		return "A newer push replaced it."
 	case thread.Closed:
 		return "The thread was closed."
+	case thread.Unscheduled:
+		return "Its schedule was removed from the config while it waited."
 	case thread.Uninstalled:
 		return "The App was removed from the repository."
 	default:

@@ -14,13 +14,14 @@ import (
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
+	"wbbot/internal/github/repoconfig"
 	"wbbot/internal/store"
 	"wbbot/internal/store/steps"
 )
 
 // RereadOrg has an organization's config read again once tx commits, and its schedules passed on to the repositories.
 func (sch *Scheduler) RereadOrg(ctx context.Context, tx *sql.Tx, installationID int64) error {
-	return sch.Loop.Wake(ctx, tx, orgStep, strconv.FormatInt(installationID, 10))
+	return sch.Loop.Wake(ctx, tx, repoconfig.OrgStep, strconv.FormatInt(installationID, 10))
 }
 
 // passOn reads an organization's config once, and wakes its repositories, which then need no request of their own.

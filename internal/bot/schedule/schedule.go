@@ -31,9 +31,8 @@ import (
 var migrations embed.FS
 
 const (
-	scheduleStep steps.Kind = "schedules"     // one per repository
-	orgStep      steps.Kind = "organizations" // one per installation, after its .github repository has changed
-	spreadStep   steps.Kind = "spreading"     // one per installation, while firings are queued
+	scheduleStep steps.Kind = "schedules" // one per repository
+	spreadStep   steps.Kind = "spreading" // one per installation, while firings are queued
 )
 
 // Scheduler stores the schedules and fires them.
@@ -52,7 +51,7 @@ func (sch *Scheduler) Start(ctx context.Context) error {
 	if err := sch.DB.Migrate(ctx, "schedule", migrations); err != nil {
 		return err
 	}
-	return errors.Join(sch.Loop.Handle(scheduleStep, 4, sch.step), sch.Loop.Handle(orgStep, 2, sch.passOn), sch.Loop.Handle(spreadStep, 2, sch.spread))
+	return errors.Join(sch.Loop.Handle(scheduleStep, 4, sch.step), sch.Loop.Handle(repoconfig.OrgStep, 2, sch.passOn), sch.Loop.Handle(spreadStep, 2, sch.spread))
 }
 
 func (sch *Scheduler) wake(ctx context.Context, tx *sql.Tx, repoID int64) error {

@@ -181,6 +181,7 @@ const (
 	Outdated    StopReason = "outdated"
 	Closed      StopReason = "closed"
 	Uninstalled StopReason = "uninstalled"
+	Unscheduled StopReason = "unscheduled" // its schedule was removed while it waited for budget
 	Refused     StopReason = "refused"
 	Lost        StopReason = "lost"
 	Restored    StopReason = "restored" // it was unfinished in a back-up, and may have been finished since
@@ -228,7 +229,7 @@ func (r *Run) Completed() bool { return r.Ended() && r.State.Status == workbench
 
 // Withdrawn reports whether people no longer want the run, even if it managed to complete.
 func (r *Run) Withdrawn() bool {
-	return slices.Contains([]StopReason{Cancelled, Outdated, Closed, Uninstalled, Restored}, r.Stop.Reason)
+	return slices.Contains([]StopReason{Cancelled, Outdated, Closed, Uninstalled, Unscheduled, Restored}, r.Stop.Reason)
 }
 
 // IsParked reports whether the run has stopped, or is stopping, until someone answers.

@@ -79,5 +79,9 @@ func (c chooser) stored(ctx context.Context, reference string) (none workbenches
 			return workbenches.Selector{VersionID: found.Version.ID}, err
 		}
 	}
-	return none, fmt.Errorf("there is no Workbench %s, and no folder of that name with a %s", reference, manifest.File)
+	err = fmt.Errorf("there is no Workbench %s, and no folder of that name with a %s", reference, manifest.File)
+	if !qualified && !c.Hosted {
+		err = fmt.Errorf("%w; a repository's own is named ./%s, with --repo", err, name)
+	}
+	return none, err
 }

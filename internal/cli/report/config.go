@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -76,19 +77,22 @@ func (o ConfigOptions) checkFiles(files config.Files) (checked Checked, err erro
 		}
 		checked.verdicts = append(checked.verdicts, files.Org.Name+" is valid.")
 	}
-	merged, problem := files.Parse()
-	if problem != nil {
-		return checked, problem
+	merged, err := Parse(files)
+	if err != nil {
+		return checked, err
 	}
 	if files.Own.Name != "" {
 		checked.verdicts = append(checked.verdicts, files.Own.Name+" is valid.")
 	}
 	// In the organization's own folder, what matters is its file with all its schedules.
-	if files.Org.Name == "" || o.Repo != "" || o.Org != "" && files.Own.Name != "" {
+	if files.Org.Name == "" || o.Repo != "" || o.Org != "" {
 		shown = merged
 	}
 	checked.Schedules, checked.Notes = []Firings{}, environmentNotes(files.Own.Name, shown.Environment)
 	checked.Notes = append(checked.Notes, runWarnings(cmp.Or(files.Own.Name, files.Org.Name), shown.Repo)...)
+	if org := files.Org.Name; org != "" && o.Org == "" && !isOrgPath(org) {
+		checked.Notes = append(checked.Notes, fmt.Sprintf("Warning: wbbot reads an organization's file only as %s, inside the repository OWNER/%s.", config.OrgPaths[0], config.OrgRepo))
+	}
 	if o.Show || o.Org != "" {
 		checked.Settings = shown.Settings()
 	}
@@ -101,6 +105,20 @@ func (o ConfigOptions) checkFiles(files config.Files) (checked Checked, err erro
 	}
 	return checked, nil
 }
+
+// Parse reads a repository's config. If it lacks a value that an organization's file could give, the error says so.
+func Parse(files config.Files) (config.Merged, error) {
+	switch merged, problem := files.Parse(); {
+	case problem == nil:
+		return merged, nil
+	case files.Org.Name == "" && inheritable.MatchString(problem.Error()):
+		return merged, fmt.Errorf("%w\nIf your organization's config has the rest, name that with --org", problem)
+	default:
+		return merged, problem
+	}
+}
+
+var inheritable = regexp.MustCompile(`: (aliases|environment)\.\S+ needs `)
 
 // WriteJSON prints for a program.
 func (c Checked) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode(c) }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wbbot/config"
@@ -20,9 +21,40 @@ func (o ConfigOptions) folder() (dir string, isFolder bool) {
 	if filepath.Base(o.File) == manifest.File && exists(o.File) {
 		return filepath.Dir(o.File), true
 	}
-	dir = cmp.Or(o.File, ".")
-	info, err := os.Stat(dir)
-	return dir, err == nil && info.IsDir()
+	if dir = cmp.Or(o.File, "."); filepath.Base(dir) == manifest.Folder && isDir(dir) { // stands for its repository
+		return filepath.Dir(filepath.Clean(dir)), true
+	}
+	if own := filepath.Join(manifest.Folder, dir); !exists(dir) && isDir(own) { // ./NAME, as in a comment
+		return own, true
+	}
+	return dir, isDir(dir)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// isOrgPath reports whether a file is where wbbot would look for it. At the top of a clone of OWNER/.github it is not,
+// though its folder has the right name.
+func isOrgPath(path string) bool {
+	folder, err := filepath.Abs(filepath.Dir(path))
+	return err == nil && slices.Contains(config.OrgPaths, filepath.Base(folder)+"/"+filepath.Base(path)) && !exists(filepath.Join(folder, ".git"))
+}
+
+// ReadOrg reads an organization's file, given its path or that of a clone of its repository.
+func ReadOrg(path string) (config.File, error) {
+	if !isDir(path) {
+		return readFile(path)
+	}
+	found, err := find(path, config.OrgPaths)
+	if err == nil && found == "" {
+		err = fmt.Errorf("%s has no %s", path, config.OrgPaths[0])
+	}
+	if err != nil {
+		return config.File{}, err
+	}
+	return readFile(found)
 }
 
 func exists(path string) bool {
@@ -62,7 +94,7 @@ func (o ConfigOptions) read() (files config.Files, err error) {
 	}
 	files.Repo = cmp.Or(o.Repo, filepath.Base(top))
 	if files.Own, err = readFile(own); err == nil {
-		files.Org, err = readFile(org)
+		files.Org, err = ReadOrg(org)
 	}
 	return files, err
 }

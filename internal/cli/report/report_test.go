@@ -177,6 +177,9 @@ func TestOrganizationsConfig(t *testing.T) {
 		{"by the folder's name", report.ConfigOptions{File: "api/" + yml, Org: "o.yml"}, map[string]string{"o.yml": shared, "api/" + yml: ""}, "\ndeps\n", "repos"},
 		{"for a repository with no file", report.ConfigOptions{Org: "o.yml", Repo: "acme/web-shop"}, map[string]string{"o.yml": shared}, "\ndeps\n", "repos"},
 		{"a mistake that the repository overrides", report.ConfigOptions{Org: "o.yml"}, map[string]string{"o.yml": "who: me", yml: "who: admin"}, "o.yml is not valid:\nline 1: who", "is valid"},
+		{"from a clone, for a folder with no file", report.ConfigOptions{File: "shop", Org: "clone"}, map[string]string{"clone/" + org: shared, "shop/a": ""}, "schedules: none", "deps"},
+		{"at the top of its clone", report.ConfigOptions{File: ".github/wbbot-org.yml"}, map[string]string{org: shared, ".github/.git/HEAD": ""}, "Warning: wbbot reads an organization's file only as", "limits"},
+		{"half an alias", report.ConfigOptions{}, map[string]string{yml: "aliases: {lint: {task: x}}"}, "name that with --org", "is valid"},
 		{"a name without the file", report.ConfigOptions{Repo: "api"}, map[string]string{yml: ""}, "it needs --org", "is valid"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -1,35 +1,51 @@
 package try
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"wbbot/config"
+	"wbbot/internal/cli/report"
 	"wbbot/internal/localhub"
 )
 
+// takeOrgConfig gives the stand-in's account a .github repository with the config at path, if there is one.
+func takeOrgConfig(hub *localhub.Hub, path string) (config.File, error) {
+	org, err := report.ReadOrg(path)
+	if err != nil || path == "" {
+		return org, err
+	}
+	if _, problem := config.ParseOrg(org); problem != nil {
+		return org, problem
+	}
+	_, err = hub.CreateRepo(owner+"/"+config.OrgRepo, localhub.Files{config.OrgPaths[0]: string(org.Content)})
+	return org, err
+}
+
 // takeConfig commits the config in the working tree at top to the stand-in's default branch, if that has another.
 // Otherwise a new config could be tried only after it was merged.
-func (s *scenario) takeConfig(top string) error {
+func (s *scenario) takeConfig(top string, org config.File) error {
 	for i, path := range config.Paths {
 		own, absent := os.ReadFile(filepath.Join(top, path))
 		if top == "" || absent != nil {
 			continue
 		}
-		if _, err := config.ParseRepo(own); err != nil {
-			return fmt.Errorf("%s is not valid:\n%w", path, err)
+		if _, err := report.Parse(config.Files{Own: config.File{Name: path, Content: own}, Org: org}); err != nil {
+			return err
 		}
 		if err := s.replaceConfig(path, config.Paths[1-i], string(own)); err != nil {
 			return err
 		}
 		break
 	}
+	files := config.Files{Org: org}
 	for _, path := range config.Paths {
-		content, _ := s.repo.File(mainBranch, path)
-		repo, _ := config.ParseRepo([]byte(content)) // the bot says what is wrong with it
-		s.hasCommands = s.hasCommands || !repo.Environment.IsZero() || len(repo.Verify) > 0
+		if content, absent := s.repo.File(mainBranch, path); absent == nil {
+			files.Own = config.File{Name: path, Content: []byte(content)}
+		}
 	}
+	repo, _ := files.Parse() // the bot says what is wrong with it
+	s.hasCommands = s.hasCommands || !repo.Environment.IsZero() || len(repo.Verify) > 0
 	return nil
 }
 

@@ -40,7 +40,7 @@ func newScenario(ctx context.Context, hub *localhub.Hub, o Options) (s scenario,
 	if err != nil {
 		return s, err
 	}
-	if o.Repo == "" && o.Base == "" && o.Head == "" {
+	if o.Repo == "" && o.Base == "" && o.Head == "" && o.Org == "" {
 		s, err = sampleScenario(hub)
 	} else {
 		s, err = importScenario(ctx, hub, o, w.dir)
@@ -135,7 +135,11 @@ func importScenario(ctx context.Context, hub *localhub.Hub, o Options, workbench
 	if s.repo, err = hub.ImportRepo(owner+"/"+name, from.dir, cmp.Or(from.base, from.head)); err != nil {
 		return s, err
 	}
-	if err := errors.Join(s.repo.ImportLFS(from.gitDir), s.takeConfig(from.top), s.takeOwnWorkbenches(ctx, from.top)); err != nil {
+	org, err := takeOrgConfig(hub, o.Org)
+	if err != nil {
+		return s, err
+	}
+	if err := errors.Join(s.repo.ImportLFS(from.gitDir), s.takeConfig(from.top, org), s.takeOwnWorkbenches(ctx, from.top)); err != nil {
 		return s, err
 	}
 	if _, absent := git(ctx, from.dir, "cat-file", "-e", from.head+":.gitmodules"); absent == nil {

@@ -31,6 +31,7 @@ const you = "you"
 type Options struct {
 	Repo, Base, Head string // Repo is empty for the bundled sample
 	Workbench        string // a folder
+	Org              string // an organization's config, or a clone that has it
 	Comment          string
 	Web              bool
 

@@ -34,7 +34,8 @@ func (s *Server) withVersion(c call, wanted workbenches.RunRequest, order ledger
 	if err == nil && continues && !order.Version.IsListed() {
 		err = s.keepForSession(c, order)
 	}
-	order.NoSecrets = order.NoSecrets || order.Version.Sent && !c.key.Has(keys.CatalogWrite)
+	order.NeedsSandbox = order.Version.Sent && !c.key.Has(keys.CatalogWrite)
+	order.NoSecrets = order.NoSecrets || order.NeedsSandbox
 	return order, err
 }
 

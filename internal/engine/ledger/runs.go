@@ -38,8 +38,9 @@ type Order struct {
 	Merge          string                `json:"merge,omitempty"`
 	Context        string                `json:"context,omitempty"`
 	NoSecrets      bool                  `json:"no_secrets,omitempty"`
-	Continuation   *Continuation         `json:"continuation,omitempty"` // nil for a session's first run
-	Environment    workerapi.Environment `json:"environment,omitzero"`   // as the repository's config had it then
+	NeedsSandbox   bool                  `json:"needs_sandbox,omitempty"` // its Workbench was sent by a key that may not push one
+	Continuation   *Continuation         `json:"continuation,omitempty"`  // nil for a session's first run
+	Environment    workerapi.Environment `json:"environment,omitzero"`    // as the repository's config had it then
 }
 
 // Progress is what has come of a run.

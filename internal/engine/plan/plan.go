@@ -41,6 +41,9 @@ func (p Planner) Plan(machine workerapi.Machine, personal bool, wanted *manifest
 	}
 	plan.Image, err = chooseImage(machine, wanted, order)
 	lacks := []error{err}
+	if order.NeedsSandbox && !machine.Sandboxed && !personal {
+		lacks = append(lacks, errors.New("the worker has no sandbox, so it runs a folder only for a key with the scope catalog:write"))
+	}
 	if len(runner.Providers) > 0 {
 		plan.Model, err = p.model(machine, personal, wanted, order)
 		lacks = append(lacks, err, checkServers(wanted))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,10 +15,14 @@ import (
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/github/ghref"
 	"wbbot/internal/store"
+	"wbbot/internal/store/steps"
 )
 
 // orgMaxAge bounds how long a lost webhook can hide a change to an organization's config.
 const orgMaxAge = 10 * time.Minute
+
+// OrgStep is woken, with an installation's ID, when a read finds that its organization's config has changed.
+const OrgStep steps.Kind = "organizations"
 
 // org is an account's .github repository and its config. The zero value is the lack of both.
 type org struct {
@@ -88,17 +93,20 @@ func (s *Store) RefreshOrg(ctx context.Context, installationID int64) error {
 	return err
 }
 
-func (s *Store) storedOrg(ctx context.Context, installationID int64) (o org, known bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT repo, mark, read_at, doc FROM org_configs WHERE installation_id = $1`, installationID).
+func storedOrg(ctx context.Context, q store.Querier, installationID int64) (o org, known bool, err error) {
+	err = q.QueryRowContext(ctx, `SELECT repo, mark, read_at, doc FROM org_configs WHERE installation_id = $1`, installationID).
 		Scan(store.JSON(&o.repo), &o.mark, store.Time(&o.readAt), store.JSON(&o))
 	if errors.Is(err, sql.ErrNoRows) {
 		return o, false, nil
+	}
+	if o.From != o.repo.ID { // another repository has taken the name
+		o = org{repo: o.repo, mark: o.mark, From: o.repo.ID}
 	}
 	return o, true, err
 }
 
 func (s *Store) currentOrg(ctx context.Context, installationID int64) (org, error) {
-	o, known, err := s.storedOrg(ctx, installationID)
+	o, known, err := storedOrg(ctx, s.db, installationID)
 	if err != nil || known && (o.repo.ID == 0 || s.now().Sub(o.readAt) < orgMaxAge) {
 		return o, err
 	}
@@ -129,11 +137,9 @@ func (s *Store) findOrg(ctx context.Context, installationID int64) (org, error) 
 	return s.currentOrg(ctx, installationID)
 }
 
-func (s *Store) readOrg(ctx context.Context, o org) (org, error) {
-	repo, now := s.github.Repo(o.repo), s.now()
-	if o.From != repo.ID {
-		o = org{repo: o.repo, mark: o.mark, From: repo.ID}
-	}
+func (s *Store) readOrg(ctx context.Context, before org) (org, error) {
+	o, repo := before, s.github.Repo(before.repo)
+	o.readAt = s.now()
 	about, err := repo.About(ctx)
 	switch {
 	case ghapp.IsGone(err) || err == nil && (about.ID != repo.ID || !IsOrgRepo(about.Repo)):
@@ -149,11 +155,41 @@ func (s *Store) readOrg(ctx context.Context, o org) (org, error) {
 	if o.problem() == nil {
 		o.Valid = o.Latest
 	}
-	return o, s.db.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE org_configs SET mark = $3, read_at = $4, doc = $5 WHERE installation_id = $1 AND mark = $2`,
-			repo.InstallationID, o.mark, rand.Int64(), now.UnixMilli(), store.JSON(&o))
+	err = s.db.Tx(ctx, func(tx *sql.Tx) error { return s.saveOrg(ctx, tx, before, &o) })
+	return o, err
+}
+
+// saveOrg stores a read that began with before. A read that was overtaken is out of date, but may still have found
+// the last valid file.
+func (s *Store) saveOrg(ctx context.Context, tx *sql.Tx, before org, read *org) error {
+	id := before.repo.InstallationID
+	if _, err := tx.ExecContext(ctx, `UPDATE org_configs SET mark = mark WHERE installation_id = $1`, id); err != nil { // locks the row
 		return err
-	})
+	}
+	now, _, err := storedOrg(ctx, tx, id)
+	if err != nil || now.From != before.From {
+		return err
+	}
+	if read.problem() != nil {
+		read.Valid = now.Valid
+	}
+	lacksNewerValid := now.Valid.BlobID == before.Valid.BlobID && (now.readAt.IsZero() || now.problem() != nil)
+	changesValid := now.Valid.BlobID != read.Valid.BlobID || now.mark == before.mark && now.Private != read.Private
+	switch {
+	case now.mark == before.mark:
+		now = *read
+		now.mark = rand.Int64()
+	case lacksNewerValid:
+		now.Valid = read.Valid
+	default:
+		return nil
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE org_configs SET mark = $2, read_at = $3, doc = $4 WHERE installation_id = $1`,
+		id, now.mark, store.Time(&now.readAt), store.JSON(&now))
+	if err != nil || !changesValid || s.Steps == nil {
+		return err
+	}
+	return s.Steps.Wake(ctx, tx, OrgStep, strconv.FormatInt(id, 10))
 }
 
 // OrgChanged has the config of a .github repository read again at its next use.
@@ -165,7 +201,7 @@ func (s *Store) OrgChanged(ctx context.Context, tx *sql.Tx, repo ghref.Repo) err
 
 // HasOrgRepo reports whether an installation is known to have a .github repository.
 func (s *Store) HasOrgRepo(ctx context.Context, installationID int64) (bool, error) {
-	o, _, err := s.storedOrg(ctx, installationID)
+	o, _, err := storedOrg(ctx, s.db, installationID)
 	return o.repo.ID != 0, err
 }
 

@@ -16,6 +16,7 @@ import (
 	"wbbot/config"
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/store"
+	"wbbot/internal/store/steps"
 )
 
 //go:embed migrations
@@ -23,6 +24,8 @@ var migrations embed.FS
 
 // Store remembers the last valid config of each repository and organization.
 type Store struct {
+	Steps *steps.Loop // for [OrgStep]; it may be nil
+
 	db       *store.DB
 	github   *ghapp.App
 	now      func() time.Time
@@ -60,6 +63,9 @@ func (s *Store) stored(ctx context.Context, repoID int64) (r stored, err error) 
 	return r, err
 }
 
+// optOut is what counts of a repository's first file while that says "inherit: false" beside a mistake.
+var optOut = file{Path: config.Paths[0], BlobID: "opt-out", Content: []byte("inherit: false\n")}
+
 // Load reads the config on the default branch.
 func (s *Store) Load(ctx context.Context, repo ghapp.Repo) (Config, error) {
 	last, err := s.stored(ctx, repo.ID)
@@ -75,13 +81,17 @@ func (s *Store) Load(ctx context.Context, repo ghapp.Repo) (Config, error) {
 		return Config{}, err
 	}
 	loaded := merge(repo, own, shared)
-	switch {
-	case loaded.Problem != nil:
-		loaded.Merged = merge(repo, last.valid, shared).Merged
-	case own.BlobID != last.valid.BlobID:
+	valid := own
+	if loaded.Problem != nil {
+		if valid = last.valid; valid.BlobID == "" && !loaded.Inherit {
+			valid = optOut
+		}
+		loaded.Merged = merge(repo, valid, shared).Merged
+	}
+	if valid.BlobID != last.valid.BlobID {
 		err = s.db.Tx(ctx, func(tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, `INSERT INTO repo_configs (repo_id, blob_id, content) VALUES ($1, $2, $3)
-				ON CONFLICT (repo_id) DO UPDATE SET blob_id = $2, content = $3`, repo.ID, own.BlobID, own.Content)
+				ON CONFLICT (repo_id) DO UPDATE SET blob_id = $2, content = $3`, repo.ID, valid.BlobID, valid.Content)
 			return err
 		})
 	}
