@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 
 	"wbbot/config"
 	"wbbot/internal/bot/command"
@@ -36,7 +37,7 @@ func (p Page) Check(run *thread.Run) ghapp.Check {
 	if run.Completed() && run.IsUnverified() {
 		check.Title = "Not verified"
 	}
-	if run.OffersChanges() && run.Applied == "" && !run.Target.Foreign {
+	if slices.ContainsFunc(p.changeOffers(run), func(o Offer) bool { return o.Verb == command.Apply && o.Switch == "" }) {
 		check.Buttons = append(check.Buttons, ghapp.Button{ID: string(command.Apply), Label: "Apply", Does: "Commit the changes to this branch"})
 	}
 	check.Buttons = append(check.Buttons, ghapp.Button{ID: string(command.Retry), Label: "Retry", Does: "Run again on the latest commit"})

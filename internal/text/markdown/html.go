@@ -34,7 +34,7 @@ var forPages = goldmark.New(
 			util.Prioritized(rationed{parser.NewEmphasisParser()}, 500),
 			util.Prioritized(rationed{extension.NewStrikethroughParser()}, 500),
 		),
-		parser.WithParagraphTransformers(util.Prioritized(denseTables{extension.NewTableParagraphTransformer()}, 200)),
+		parser.WithParagraphTransformers(util.Prioritized(tables, 200)),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0), util.Prioritized(confined{}, 1000)),
 	)),
 	goldmark.WithExtensions(extension.TaskList),
@@ -75,20 +75,6 @@ type rationedLinks struct{ rationed }
 
 func (r rationedLinks) CloseBlock(block ast.Node, reader text.Reader, pc parser.Context) {
 	r.InlineParser.(parser.CloseBlocker).CloseBlock(block, reader, pc)
-}
-
-// denseTables leaves a table as text if it would have more cells than bytes. Missing cells are filled in, so a wide
-// heading above many short rows could make billions.
-type denseTables struct{ parser.ParagraphTransformer }
-
-func (d denseTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	lines, columns, size := paragraph.Lines(), 0, 0
-	for _, line := range lines.Sliced(0, lines.Len()) {
-		columns, size = max(columns, bytes.Count(line.Value(reader.Source()), []byte("|"))), size+line.Len()
-	}
-	if columns*lines.Len() <= size {
-		d.ParagraphTransformer.Transform(paragraph, reader, pc)
-	}
 }
 
 // confined keeps a document from loading anything, from linking into our own site by a relative address, and from

@@ -78,3 +78,11 @@ func BenchmarkHostileHTML(b *testing.B) {
 		})
 	}
 }
+
+func TestAQuotedTableOfMillionsOfCellsIsShownAsCode(t *testing.T) {
+	t.Parallel()
+	table := strings.Repeat("|a", 5000) + "\n" + strings.Repeat("|-", 5000) + strings.Repeat("\na", 5000)
+	if quote, _ := markdown.Quote(table, markdown.MaxBody); !strings.HasPrefix(quote, "> ```") {
+		t.Errorf("got %.80q", quote)
+	}
+}

@@ -5,11 +5,13 @@
 package markdown
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -33,6 +35,29 @@ func depth(node ast.Node) (n int) {
 		n++
 	}
 	return n
+}
+
+// boundedTables leaves a large table as text, and marks it, if it would have more cells than bytes. Missing cells are
+// filled in, so a wide heading above many short rows could make billions.
+type boundedTables struct{ parser.ParagraphTransformer }
+
+var tables = boundedTables{extension.NewTableParagraphTransformer()}
+
+const (
+	fewCells    = 1000
+	sparseTable = "sparse" // the attribute that marks one
+)
+
+func (b boundedTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	lines, columns, size := paragraph.Lines(), 0, 0
+	for _, line := range lines.Sliced(0, lines.Len()) {
+		columns, size = max(columns, bytes.Count(line.Value(reader.Source()), []byte("|"))), size+line.Len()
+	}
+	if columns*lines.Len() <= max(size, fewCells) {
+		b.ParagraphTransformer.Transform(paragraph, reader, pc)
+	} else {
+		paragraph.SetAttributeString(sparseTable, nil)
+	}
 }
 
 // newParser knows blocks and code spans. Links and emphasis are left out: they

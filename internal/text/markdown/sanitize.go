@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/util"
 )
@@ -36,7 +35,7 @@ var (
 	linkIntoCode = regexp.MustCompile(`(?:://|www\.)[^\s<\x60]*\x60`)
 
 	// Sanitizing escapes all HTML, so the text is parsed as if there were none.
-	defusedParser = newParser(parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)))
+	defusedParser = newParser(parser.WithParagraphTransformers(util.Prioritized(tables, 200)))
 )
 
 // Plain sanitizes text for a place that is not Markdown: a title or a commit message.
@@ -80,8 +79,8 @@ func sanitizeProse(prose string) string {
 // code, so it repeats until nothing changes, and gives up on text that will not settle.
 func sanitize(source string) (sanitized string, ok bool) {
 	for range 4 {
-		code, tooDeep := codeSpans(source)
-		if tooDeep {
+		code, unreadable := codeSpans(source)
+		if unreadable {
 			break
 		}
 		var out strings.Builder
@@ -100,27 +99,28 @@ func sanitize(source string) (sanitized string, ok bool) {
 	return "", false
 }
 
-// codeSpans lists the contents of code blocks and code spans, in order.
-func codeSpans(source string) (code []span, tooDeep bool) {
+// codeSpans lists the contents of code blocks and code spans, in order. Past our limits on nesting and on tables,
+// GitHub may see other spans than we do.
+func codeSpans(source string) (code []span, unreadable bool) {
 	add := func(s span) {
 		if len(code) == 0 || s.start >= code[len(code)-1].stop {
 			code = append(code, s)
 		}
 	}
 	walk(defusedParser, source, func(node ast.Node, entering bool) {
-		switch {
+		switch _, sparse := node.AttributeString(sparseTable); {
 		case !entering:
 		case node.Type() == ast.TypeInline:
 			if s, ok := inlineSpan(node); ok {
 				add(s)
 			}
-		case depth(node) > maxNesting:
-			tooDeep = true
+		case depth(node) > maxNesting || sparse:
+			unreadable = true
 		case node.IsRaw():
 			for _, line := range blockLines(node) {
 				add(line)
 			}
 		}
 	})
-	return code, tooDeep
+	return code, unreadable
 }
