@@ -15,6 +15,7 @@ import (
 	"wbbot/internal/store"
 	"wbbot/internal/testenv/oldschema"
 	"wbbot/internal/workbenches"
+	"wbbot/internal/workerapi"
 )
 
 // The repositories of a history are numbered. Those below busyRepos take turns.
@@ -91,6 +92,7 @@ func (h history) writeEngine(b *testing.B) {
 	order := sqlDocument(ledger.Order{
 		Caller: "«caller»", Task: task, Version: registry.Version{Org: "acme", Slug: "fix", Number: "1.0.0"}, MaxMinutes: 1440,
 		Workspace: workbenches.Workspace{Repository: "«repository»"}, Project: &workbenches.Project{Slug: "«project»"},
+		Environment: workerapi.Environment{Owner: "github-«repo_id»"},
 	})
 	progress := sqlDocument(ledger.Progress{Outcome: &ledger.Outcome{OutcomeData: workbenches.OutcomeData{OutcomeID: outcomeID}}})
 	h.execute(b,

@@ -168,6 +168,30 @@ func listedRuns(page string) (ids []string) {
 	return ids
 }
 
+func TestAKeysRunStaysWithItsRepositoryThroughARename(t *testing.T) {
+	t.Parallel()
+	s := newEngineSite(t, nil)
+	s.push("paint", `echo confidential >colour.txt`)
+	id := s.start("local/paint", "acme/shipping", "Be confidential.")
+	s.client.Call("wait", `{"run_id": %s}`, id)
+	must(0, s.repo.Rename("shipping-internal"))
+	must(s.hub.CreateRepo("acme/Shipping", localhub.Files{"README.md": "# new\n"})).Grant("newcomer", localhub.Write)
+	newcomer := signIn(s.server, s.hub, "newcomer")
+	testenv.Eventually(t, "the server to know both", func() bool {
+		return strings.Contains(newcomer.sees(t, "/"), "acme/Shipping") && strings.Contains(s.writer.sees(t, "/"), "acme/shipping-internal")
+	})
+	for _, path := range []string{"/runs/" + id, "/runs/" + id + "/transcript", "/v1/runs/" + id + "/changes"} {
+		s.writer.sees(t, path, "confidential")
+		if status, _ := newcomer.get(path); status != http.StatusNotFound {
+			t.Errorf("%s answers the new repository's writer with %d", path, status)
+		}
+	}
+	for _, path := range []string{"/", "/workbenches"} {
+		s.writer.sees(t, path, "local/paint")
+		newcomer.seesNone(t, path, "local/paint")
+	}
+}
+
 func TestTheQueueAndTheListHaveOnlyTheViewersRuns(t *testing.T) {
 	t.Parallel()
 	s := newEngineSite(t, nil, "WBBOT_SLOTS=1")

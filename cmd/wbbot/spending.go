@@ -24,8 +24,8 @@ func (k keySpending) Spent(ctx context.Context, q store.Querier, at time.Time) (
 	return budget.Micros(micros), err
 }
 
-func (k keySpending) Days(ctx context.Context, repositories []string, workbench string, since time.Time) (budget.Days, error) {
-	spent, err := k.ledger.KeyDays(ctx, repositories, workbench, since)
+func (k keySpending) Days(ctx context.Context, repoIDs []int64, workbench string, since time.Time) (budget.Days, error) {
+	spent, err := k.ledger.KeyDays(ctx, repoIDs, workbench, since)
 	days := budget.Days{}
 	for _, s := range spent {
 		days[s.Day.Format(time.DateOnly)] = budget.Usage{Tokens: s.Tokens, Spent: budget.Micros(s.Micros), Estimated: s.Estimated}
@@ -33,8 +33,8 @@ func (k keySpending) Days(ctx context.Context, repositories []string, workbench 
 	return days, err
 }
 
-func (k keySpending) Workbenches(ctx context.Context, repositories []string, since time.Time) (totals []budget.Total, err error) {
-	spent, err := k.ledger.KeyTotals(ctx, repositories, since)
+func (k keySpending) Workbenches(ctx context.Context, repoIDs []int64, since time.Time) (totals []budget.Total, err error) {
+	spent, err := k.ledger.KeyTotals(ctx, repoIDs, since)
 	for _, s := range spent {
 		totals = append(totals, budget.Total{Name: s.Workbench, Runs: s.Runs, Usage: budget.Usage{Tokens: s.Tokens, Spent: budget.Micros(s.Micros), Estimated: s.Estimated}})
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // KeyOpener returns the Workbench of the run, started with a key, that opened a pull request, or "" if none did.
-type KeyOpener func(ctx context.Context, repository string, pull int) (workbench string, err error)
+type KeyOpener func(ctx context.Context, repoID int64, pull int) (workbench string, err error)
 
 // count adds to the figures of a Workbench at the next commit. A subject counts once.
 func (t *step) count(kind threaddb.ResultKind, workbench string, subjects ...string) {
@@ -25,7 +25,7 @@ func (t *step) countMerge(ctx context.Context) error {
 	if opener != nil {
 		workbench = opener.Version.Name
 	} else if err == nil && t.KeyOpener != nil {
-		workbench, err = t.KeyOpener(ctx, t.repo.FullName(), t.thread.Number)
+		workbench, err = t.KeyOpener(ctx, t.repo.ID, t.thread.Number)
 	}
 	if workbench != "" {
 		t.count(threaddb.PullMerged, workbench, "pull/"+t.thread.Ref().String())

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 
 	"wbbot/internal/github/ghapp"
 	"wbbot/internal/workbenches"
@@ -20,7 +21,7 @@ func (s *Site) ServeOutcomes(routes *http.ServeMux, api http.Handler, serverKey 
 			api.ServeHTTP(w, r)
 		case errors.Is(err, ghapp.ErrSignedOut):
 			api.ServeHTTP(w, r)
-		case errors.Is(err, errNotFound), workbenches.IsNotFound(err):
+		case errors.Is(err, errNotFound):
 			refuseAsAPI(w, workbenches.APIError{Status: http.StatusNotFound, Code: workbenches.CodeNotFound, Message: "no such run"})
 		default:
 			s.Log.Error("cannot check a person's access to an outcome", "error", ghapp.Message(err))
@@ -42,9 +43,9 @@ func (s *Site) mayHaveOutcome(r *request) (err error) {
 	if r.viewer, err = s.auth.Viewer(r.Context()); err != nil {
 		return err
 	}
-	run, err := s.Platform.Run(r.Context(), r.PathValue("id"))
+	repoID, err := s.Engine.RepoID(r.Context(), url.PathEscape(r.PathValue("id")))
 	if err == nil {
-		_, err = s.commandedRepo(r, run)
+		_, err = s.commandedRepo(r, repoID)
 	}
 	return err
 }

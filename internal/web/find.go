@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"strings"
 
 	"wbbot/internal/bot/thread"
 	"wbbot/internal/github/ghref"
@@ -74,27 +73,24 @@ func (s *Site) findKeyRun(r *request, id string) (repoRun, error) {
 	} else if !found {
 		return repoRun{}, errNotFound
 	}
-	repo, err := s.commandedRepo(r, run.Run)
+	repo, err := s.commandedRepo(r, run.RepoID)
 	return withKey(run, repo, s.Now()), err
 }
 
-// commandedRepo returns the repository of a run of the engine's, if the viewer is in its `who`.
-func (s *Site) commandedRepo(r *request, run workbenches.Run) (ghref.Repo, error) {
-	repos, err := s.Threads.Repos(r.Context())
-	if err != nil {
-		return ghref.Repo{}, err
+// commandedRepo returns a repository, if the viewer is in its `who`.
+func (s *Site) commandedRepo(r *request, id int64) (ghref.Repo, error) {
+	repo, err := s.Threads.Repo(r.Context(), id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return repo, errNotFound
+	} else if err != nil {
+		return repo, err
 	}
-	for _, repo := range repos { // the engine knows only names, and a deleted repository may have had the same
-		if run.Workspace == nil || !strings.EqualFold(repo.FullName(), run.Workspace.Repository) {
-			continue
-		}
-		can, err := s.auth.CanRead(r.Context(), r.viewer, repo)
-		if can {
-			can, err = s.inWho(r, repo)
-		}
-		if can || err != nil {
-			return repo, err
-		}
+	can, err := s.auth.CanRead(r.Context(), r.viewer, repo)
+	if can {
+		can, err = s.inWho(r, repo)
 	}
-	return ghref.Repo{}, errNotFound
+	if err == nil && !can {
+		err = errNotFound
+	}
+	return repo, err
 }

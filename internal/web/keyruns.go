@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"wbbot/internal/bot/thread"
@@ -16,9 +15,11 @@ import (
 type Engine interface {
 	KeyRun(ctx context.Context, id string) (run workbenches.KeyRun, found bool, err error)
 	KeyRuns(context.Context, workbenches.KeyRunFilter) ([]workbenches.KeyRun, error)
-	// KeyWorkbenches lists the Workbenches that keys have run, by the repository's name in lower case.
-	KeyWorkbenches(context.Context) (map[string][]string, error)
-	Pool(ctx context.Context, repositories []string) (workbenches.Pool, error)
+	// KeyWorkbenches lists the Workbenches that keys have run, by the repository's ID.
+	KeyWorkbenches(context.Context) (map[int64][]string, error)
+	Pool(ctx context.Context, namesByID map[int64]string) (workbenches.Pool, error)
+	// RepoID is that of any run's repository, or 0.
+	RepoID(ctx context.Context, runID string) (int64, error)
 }
 
 // withKey describes a run that was started with a key as the bot would one of its own, so that the same words serve both.
@@ -68,11 +69,11 @@ func (s *Site) keyRepos(r *request, repos []ghref.Repo) (kept []ghref.Repo, used
 	if s.Engine == nil {
 		return nil, nil, "", nil
 	}
-	byName, err := s.Engine.KeyWorkbenches(r.Context())
+	byID, err := s.Engine.KeyWorkbenches(r.Context())
 	if err != nil {
 		return nil, nil, "", err
 	}
-	usedIn := func(repo ghref.Repo) []string { return byName[strings.ToLower(repo.FullName())] }
+	usedIn := func(repo ghref.Repo) []string { return byID[repo.ID] }
 	kept, unanswered := s.withViewerInWho(r, slices.DeleteFunc(slices.Clone(repos), func(repo ghref.Repo) bool { return usedIn(repo) == nil }))
 	if unanswered != nil {
 		trouble = s.whoUnknown(unanswered)
@@ -88,14 +89,14 @@ func (s *Site) keyRunsIn(r *request, repos []ghref.Repo, filter workbenches.KeyR
 	if len(repos) == 0 || len(filter.Statuses) == 0 {
 		return nil, nil
 	}
-	filter.Repositories = namesOf(repos)
+	filter.RepoIDs = idsOf(repos)
 	runs, err := s.Engine.KeyRuns(r.Context(), filter)
-	byName := map[string]ghref.Repo{}
+	byID := map[int64]ghref.Repo{}
 	for _, repo := range repos {
-		byName[strings.ToLower(repo.FullName())] = repo
+		byID[repo.ID] = repo
 	}
 	for _, run := range runs {
-		placed = append(placed, withKey(run, byName[strings.ToLower(run.Workspace.Repository)], s.Now()))
+		placed = append(placed, withKey(run, byID[run.RepoID], s.Now()))
 	}
 	return placed, err
 }

@@ -32,7 +32,11 @@ func (s *Site) workerList(r *request) error {
 	if err != nil {
 		return err
 	}
-	pool, err := s.Engine.Pool(r.Context(), namesOf(repos))
+	names := map[int64]string{}
+	for _, repo := range repos {
+		names[repo.ID] = repo.FullName()
+	}
+	pool, err := s.Engine.Pool(r.Context(), names)
 	if err != nil {
 		return err
 	}

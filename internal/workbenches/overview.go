@@ -5,18 +5,19 @@ package workbenches
 // KeyRun is a run that was started with a key, and so has no thread.
 type KeyRun struct {
 	Run
+	RepoID  int64        // on GitHub; 0 if the App did not serve its repository
 	Key     string       // its name
 	Base    string       // the commit that it checked out; not in lists
 	Outcome *OutcomeData // nil unless it has ended and kept one
 }
 
-// KeyRunFilter picks among such runs. Apart from Repositories, an empty field picks all.
+// KeyRunFilter picks among such runs. Apart from RepoIDs, an empty field picks all.
 type KeyRunFilter struct {
-	Repositories []string // full names
-	Workbench    string
-	Statuses     []Status
-	Before       string // a run's ID
-	Limit        int
+	RepoIDs   []int64
+	Workbench string
+	Statuses  []Status
+	Before    string // a run's ID
+	Limit     int
 }
 
 // Pool is the workers and the unfinished runs of some repositories.

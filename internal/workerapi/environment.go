@@ -2,6 +2,8 @@ package workerapi
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 
 	"wbbot/internal/workbenches/manifest"
 )
@@ -49,4 +51,15 @@ func SecretNotGranted(asker, name, repository, where string) error {
 // NeedsSecret reports whether a Workbench cannot run without a secret that it lists. For an agent, the model proxy stands in for a model's key.
 func NeedsSecret(wanted *manifest.Manifest, name string) bool {
 	return wanted.Env[name].IsRequired() && (wanted.Runner == manifest.RunnerScript || !IsModelKey(name))
+}
+
+const gitHubOwner = "github-"
+
+// GitHubOwner is the [Environment.Owner] of a repository that the App serves.
+func GitHubOwner(repoID int64) string { return gitHubOwner + strconv.FormatInt(repoID, 10) }
+
+// RepoID undoes [GitHubOwner]. It is 0 for any other repository.
+func (e Environment) RepoID() int64 {
+	id, _ := strconv.ParseInt(strings.TrimPrefix(e.Owner, gitHubOwner), 10, 64)
+	return id
 }

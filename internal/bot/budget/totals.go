@@ -14,10 +14,10 @@ import (
 type Keys interface {
 	// Spent returns what they have spent on the day of at. It reads through q.
 	Spent(ctx context.Context, q store.Querier, at time.Time) (Micros, error)
-	// Days adds up what they have spent in some repositories, by their full names, from the day of since. An empty workbench is any.
-	Days(ctx context.Context, repositories []string, workbench string, since time.Time) (Days, error)
+	// Days adds up what they have spent in some repositories from the day of since. An empty workbench is any.
+	Days(ctx context.Context, repoIDs []int64, workbench string, since time.Time) (Days, error)
 	// Workbenches adds up the same for each Workbench.
-	Workbenches(ctx context.Context, repositories []string, since time.Time) ([]Total, error)
+	Workbenches(ctx context.Context, repoIDs []int64, since time.Time) ([]Total, error)
 }
 
 // Days is usage by day, written as 2027-01-31. Days without a run are left out.
@@ -55,19 +55,19 @@ const withAmounts = `
 		FROM spending WHERE NOT summed),
 	amounts AS (SELECT day, repo_id, workbench, runs, tokens, spent, estimates, 0 AS unspent FROM spending_totals UNION ALL SELECT * FROM unsummed) `
 
-func idsAndNames(repos []ghref.Repo) (ids []int64, names []string) {
+func idsOf(repos []ghref.Repo) (ids []int64) {
 	for _, repo := range repos {
-		ids, names = append(ids, repo.ID), append(names, repo.FullName())
+		ids = append(ids, repo.ID)
 	}
-	return ids, names
+	return ids
 }
 
-// Days adds up what all runs have spent in some repositories, from the day of since. An empty workbench is any.
+// Days adds up what all runs have spent in some repositories from the day of since. An empty workbench is any.
 func (b *Budget) Days(ctx context.Context, repos []ghref.Repo, workbench string, since time.Time) (Days, error) {
-	ids, names := idsAndNames(repos)
+	ids := idsOf(repos)
 	days := Days{}
 	if b.Keys != nil {
-		byKeys, err := b.Keys.Days(ctx, names, workbench, since)
+		byKeys, err := b.Keys.Days(ctx, ids, workbench, since)
 		if err != nil {
 			return nil, err
 		}
@@ -85,13 +85,13 @@ func (b *Budget) Days(ctx context.Context, repos []ghref.Repo, workbench string,
 
 // Workbenches adds up the runs that [Budget.Days] does for each Workbench. A name comes twice if keys have used it too.
 func (b *Budget) Workbenches(ctx context.Context, repos []ghref.Repo, since time.Time) ([]Total, error) {
-	ids, names := idsAndNames(repos)
+	ids := idsOf(repos)
 	totals, err := store.All(ctx, b.db, scanTotal, withAmounts+`SELECT workbench, SUM(runs), SUM(tokens), SUM(spent), SUM(estimates) > 0 FROM amounts
 		WHERE day >= $1 AND repo_id IN (`+store.List(ids)+`) GROUP BY workbench ORDER BY workbench`, day(since))
 	if err != nil || b.Keys == nil {
 		return totals, err
 	}
-	byKeys, err := b.Keys.Workbenches(ctx, names, since)
+	byKeys, err := b.Keys.Workbenches(ctx, ids, since)
 	return append(totals, byKeys...), err
 }
 

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"wbbot/internal/engine/ledger"
@@ -16,7 +17,7 @@ type Overview struct{ server *Server }
 func (s *Server) Overview() Overview { return Overview{s} }
 
 func keyRunOf(run ledger.Run) workbenches.KeyRun {
-	listed := workbenches.KeyRun{Run: runOf(run), Key: run.Order.Caller}
+	listed := workbenches.KeyRun{Run: runOf(run), RepoID: run.Order.Environment.RepoID(), Key: run.Order.Caller}
 	if kept := run.Outcome(); kept != nil {
 		listed.Outcome = &kept.OutcomeData
 	}
@@ -45,9 +46,18 @@ func (o Overview) KeyRun(ctx context.Context, id string) (_ workbenches.KeyRun, 
 	return run, true, err
 }
 
+// RepoID returns GitHub's ID for the repository of any run, or 0.
+func (o Overview) RepoID(ctx context.Context, runID string) (int64, error) {
+	stored, err := o.server.Ledger.Run(ctx, runID)
+	if errors.Is(err, ledger.ErrNoRun) {
+		return 0, nil
+	}
+	return stored.Order.Environment.RepoID(), err
+}
+
 // KeyRuns lists runs that were started with keys, newest first.
 func (o Overview) KeyRuns(ctx context.Context, f workbenches.KeyRunFilter) ([]workbenches.KeyRun, error) {
-	filter := ledger.Filter{ByKey: &ledger.KeyFilter{Repositories: f.Repositories, Workbench: f.Workbench}, Statuses: f.Statuses}
+	filter := ledger.Filter{ByKey: &ledger.KeyFilter{RepoIDs: f.RepoIDs, Workbench: f.Workbench}, Statuses: f.Statuses}
 	if ledger.IsID(f.Before) {
 		filter.Before = f.Before
 	}
@@ -55,19 +65,19 @@ func (o Overview) KeyRuns(ctx context.Context, f workbenches.KeyRunFilter) ([]wo
 	return each(runs, keyRunOf), err
 }
 
-// KeyWorkbenches lists the Workbenches that keys have run, by the repository's name in lower case.
-func (o Overview) KeyWorkbenches(ctx context.Context) (map[string][]string, error) {
+// KeyWorkbenches lists the Workbenches that keys have run, by the repository's ID.
+func (o Overview) KeyWorkbenches(ctx context.Context) (map[int64][]string, error) {
 	uses, err := o.server.Ledger.KeyUses(ctx)
-	byRepository := map[string][]string{}
+	byRepository := map[int64][]string{}
 	for _, use := range uses {
-		byRepository[use.Repository] = append(byRepository[use.Repository], use.Workbench)
+		byRepository[use.RepoID] = append(byRepository[use.RepoID], use.Workbench)
 	}
 	return byRepository, err
 }
 
-// Pool returns that of some repositories, by their full names.
-func (o Overview) Pool(ctx context.Context, repositories []string) (pool workbenches.Pool, err error) {
-	runs, err := o.server.Ledger.UnfinishedIn(ctx, repositories)
+// Pool returns that of some repositories, whose full names are given by their IDs.
+func (o Overview) Pool(ctx context.Context, repositories map[int64]string) (pool workbenches.Pool, err error) {
+	runs, err := o.server.Ledger.UnfinishedIn(ctx, slices.Collect(maps.Keys(repositories)))
 	if err != nil {
 		return pool, err
 	}
@@ -82,9 +92,10 @@ func (o Overview) Pool(ctx context.Context, repositories []string) (pool workben
 	if pool.Queued, err = o.inTurn(ctx, unclaimed); err != nil {
 		return pool, err
 	}
+	names := slices.Collect(maps.Values(repositories))
 	workers, err := o.server.Ledger.Workers(ctx)
 	for _, worker := range workers {
-		if holders[worker.Slug] || worker.Listed.Shared && slices.ContainsFunc(repositories, worker.Owner.Covers) {
+		if holders[worker.Slug] || worker.Listed.Shared && slices.ContainsFunc(names, worker.Owner.Covers) {
 			pool.Workers = append(pool.Workers, worker.Public())
 		}
 	}

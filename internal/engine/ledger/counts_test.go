@@ -24,6 +24,7 @@ import (
 
 var (
 	repositories = []string{"", "acme/app", "acme/app", "acme/a_p", "other/app"}
+	repoIDs      = map[string]int64{"acme/app": 1, "acme/a_p": 2, "other/app": 3}
 	projects     = []string{"", "api", "web"}
 	keyGlobs     = [][]string{{"*/*"}, {"acme/*"}, {"acme/a_p"}, {"*/app", "acme/a*"}, nil}
 )
@@ -68,6 +69,7 @@ func (b book) live(session string) string {
 		Version:   registry.Version{Org: "acme", Slug: draw(b, []string{"fix", "review"})},
 		Workspace: wb.Workspace{Repository: draw(b, repositories)}, Project: &wb.Project{Slug: draw(b, projects)},
 	}
+	order.Environment.Owner = workerapi.GitHubOwner(repoIDs[order.Workspace.Repository])
 	if session != "" {
 		order.Continuation = &ledger.Continuation{SessionID: session}
 	}
@@ -113,7 +115,7 @@ func picks(f ledger.Filter, run ledger.Run) bool {
 	repository := run.Order.Workspace.Repository
 	covered := repository == "" || slices.ContainsFunc(f.Repositories, func(glob string) bool { return must(path.Match(glob, repository)) })
 	if k := f.ByKey; k != nil {
-		covered = run.Order.Caller != "" && slices.Contains(k.Repositories, repository) && (k.Workbench == "" || k.Workbench == run.Order.Version.Reference())
+		covered = run.Order.Caller != "" && slices.Contains(k.RepoIDs, repoIDs[repository]) && (k.Workbench == "" || k.Workbench == run.Order.Version.Reference())
 	}
 	return covered && (f.Project == "" || f.Project == run.Order.Project.Slug) && (f.Session == "" || f.Session == run.SessionID) &&
 		(len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status))
@@ -123,7 +125,7 @@ func (b book) checkLists(runs []ledger.Run) {
 	for round := range 50 {
 		f := ledger.Filter{Repositories: draw(b, keyGlobs), Project: draw(b, projects), LatestOnly: b.IntN(3) == 0}
 		if round >= 40 {
-			f = ledger.Filter{ByKey: &ledger.KeyFilter{Repositories: repositories[1+b.IntN(4):], Workbench: draw(b, []string{"", "acme/fix"})}}
+			f = ledger.Filter{ByKey: &ledger.KeyFilter{RepoIDs: []int64{1, 2, 3}[b.IntN(3):], Workbench: draw(b, []string{"", "acme/fix"})}}
 		}
 		if b.IntN(2) == 0 {
 			f.Statuses = []wb.Status{draw(b, runs).Status, draw(b, wb.Statuses)}
@@ -195,12 +197,12 @@ func (b book) checkSpending() {
 			return d, err
 		}, `SELECT day, SUM(tokens), SUM(micros), COUNT(*) FILTER (WHERE estimated) > 0 FROM engine_spending
 			WHERE caller <> '' AND repository IN ('acme/app', 'other/app') AND day >= $1 GROUP BY day ORDER BY day`, since.UnixMilli()))
-		if got := must(b.KeyDays(ctx, []string{"Acme/App", "other/app", "it's/odd"}, "", since)); !slices.Equal(got, want) {
+		if got := must(b.KeyDays(ctx, []int64{1, 3, 99}, "", since)); !slices.Equal(got, want) {
 			b.t.Errorf("days since %v: got %v, want %v", since, got, want)
 		}
-		for _, total := range must(b.KeyTotals(ctx, []string{"acme/app"}, since)) {
+		for _, total := range must(b.KeyTotals(ctx, []int64{1}, since)) {
 			var byDays int64
-			for _, day := range must(b.KeyDays(ctx, []string{"acme/app"}, total.Workbench, since)) {
+			for _, day := range must(b.KeyDays(ctx, []int64{1}, total.Workbench, since)) {
 				byDays += day.Micros
 			}
 			want := must(store.Column[int64](b.db.QueryRowContext(ctx, `SELECT COALESCE(SUM(micros), 0) FROM engine_spending
@@ -282,8 +284,9 @@ func TestRunsFromBeforeTheCountsAreCounted(t *testing.T) {
 			}
 			old.execute(fmt.Sprintf(`
 				INSERT INTO engine_runs (id, session_id, session, idempotency, repository, project, wanted_worker, request, progress, created_at, updated_at, status, ended_at)
-				VALUES ('%[1]s', '%[1]s', '%[1]s', '%[1]s', '%[2]s', '%[3]s', '', '{"workspace": {"repository": "%[2]s"}, "project": {"slug": "%[3]s"}}', '{}', 1, 5, %[4]s)`,
-				id, repository, project, state))
+				VALUES ('%[1]s', '%[1]s', '%[1]s', '%[1]s', '%[2]s', '%[3]s', '', '{"workspace": {"repository": "%[2]s"}, "project": {"slug": "%[3]s"},
+					"environment": {"owner": "github-%[5]d"}}', '{}', 1, 5, %[4]s)`,
+				id, repository, project, state, repoIDs[repository]))
 			old.execute(fmt.Sprintf(`INSERT INTO engine_spending (day, run_id, repository, caller, workbench, tokens, micros, estimated) VALUES (%d, '%s', '%s', '%s', 'acme/fix', 7, %d, %t)`,
 				time.Now().Truncate(24*time.Hour).AddDate(0, 0, -old.IntN(2)).UnixMilli(), id, repository, draw(old, []string{"", "agent"}), old.IntN(1000), old.IntN(9) == 0))
 		}

@@ -2,9 +2,9 @@ package ledger
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"wbbot/internal/store"
 	"wbbot/internal/workbenches"
 )
 
@@ -22,33 +22,20 @@ type Filter struct {
 
 // KeyFilter picks among the runs that were started with a key.
 type KeyFilter struct {
-	Repositories []string // full names
-	Workbench    string   // empty for any
+	RepoIDs   []int64
+	Workbench string // empty for any
 }
 
-var plainName = regexp.MustCompile(`^[a-z0-9._/-]+$`)
-
-// inRepositories spells the names out, as there may be more than a statement can have arguments. GitHub allows only plain ones.
-func inRepositories(fullNames []string) string {
-	var names strings.Builder
-	for _, name := range fullNames {
-		if name = strings.ToLower(name); plainName.MatchString(name) {
-			names.WriteString(", '" + name + "'")
-		}
-	}
-	return `repository IN (NULL` + names.String() + `)`
-}
-
-// grouping returns the table of the groups that the filter picks from, and the column that, beside repository and status, makes a group.
-func (f Filter) grouping() (table, column string) {
+// grouping returns the table of the groups that the filter picks from, and the two columns that, beside status, make a group.
+func (f Filter) grouping() (table, repository, column string) {
 	if f.ByKey != nil {
-		return `engine_key_groups`, `key_workbench`
+		return `engine_key_groups`, `repo_id`, `key_workbench`
 	}
-	return `engine_run_counts`, `project`
+	return `engine_run_counts`, `repository`, `project`
 }
 
 // filteredColumns are all that a filter looks at.
-const filteredColumns = `id, session, repository, project, key_workbench, status`
+const filteredColumns = `id, session, repository, repo_id, project, key_workbench, status`
 
 // arguments are a query's, gathered as its text is written.
 type arguments []any
@@ -80,7 +67,7 @@ func (f Filter) groups(args *arguments) string {
 
 func (f Filter) origin(args *arguments) string {
 	if f.ByKey != nil {
-		return inRepositories(f.ByKey.Repositories) + ` AND key_workbench IS NOT NULL AND ` + args.bind(f.ByKey.Workbench) + ` IN ('', key_workbench)`
+		return `repo_id IN (` + store.List(f.ByKey.RepoIDs) + `) AND key_workbench IS NOT NULL AND ` + args.bind(f.ByKey.Workbench) + ` IN ('', key_workbench)`
 	}
 	covered := []string{`repository = ''`}
 	for _, glob := range f.Repositories {

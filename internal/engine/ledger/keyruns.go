@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,18 +15,18 @@ func countKeyRun(ctx context.Context, tx *sql.Tx, run Run) error {
 	if run.Order.Caller == "" || !run.Status.Terminal() {
 		return nil
 	}
-	repository, workbench := strings.ToLower(run.Order.Workspace.Repository), run.Order.Version.Reference()
-	_, err := tx.ExecContext(ctx, `INSERT INTO engine_key_groups (repository, key_workbench, status) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		repository, workbench, run.Status)
+	repoID, workbench := run.Order.Environment.RepoID(), run.Order.Version.Reference()
+	_, err := tx.ExecContext(ctx, `INSERT INTO engine_key_groups (repo_id, key_workbench, status) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		repoID, workbench, run.Status)
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO engine_key_counts AS counts (day, repository, workbench, runs) VALUES ($1, $2, $3, 1)
-		ON CONFLICT (day, repository, workbench) DO UPDATE SET runs = counts.runs + 1`, dayOf(run.CreatedAt), repository, workbench)
+	_, err = tx.ExecContext(ctx, `INSERT INTO engine_key_counts AS counts (day, repo_id, workbench, runs) VALUES ($1, $2, $3, 1)
+		ON CONFLICT (day, repo_id, workbench) DO UPDATE SET runs = counts.runs + 1`, dayOf(run.CreatedAt), repoID, workbench)
 	return err
 }
 
-// nameKeyRuns fills in key_workbench for the runs of an earlier release, and counts them.
+// nameKeyRuns fills in key_workbench and repo_id for the runs of an earlier release, and counts them.
 func (l *Ledger) nameKeyRuns(ctx context.Context) error {
 	for {
 		runs, err := store.All(ctx, l.db, scanRun, selectRuns+`WHERE key_workbench = '' ORDER BY id LIMIT 500`)
@@ -43,9 +44,10 @@ func (l *Ledger) nameKeyRuns(ctx context.Context) error {
 func nameKeyRuns(ctx context.Context, tx *sql.Tx, runs []Run) error {
 	for _, run := range runs {
 		workbench := sql.NullString{String: run.Order.Version.Reference(), Valid: run.Order.Caller != ""}
-		first, err := store.Changed(ctx, tx, `UPDATE engine_runs SET key_workbench = $2 WHERE id = $1 AND key_workbench = ''`, run.ID, workbench)
+		first, err := store.Changed(ctx, tx, `UPDATE engine_runs SET key_workbench = $2, repo_id = $3 WHERE id = $1 AND key_workbench = ''`,
+			run.ID, workbench, run.Order.Environment.RepoID())
 		if first { // or another server, which is starting too, has counted it
-			err = countKeyRun(ctx, tx, run)
+			err = errors.Join(countKeyRun(ctx, tx, run), placeSpending(ctx, tx, run))
 		}
 		if err != nil {
 			return err
@@ -54,23 +56,34 @@ func nameKeyRuns(ctx context.Context, tx *sql.Tx, runs []Run) error {
 	return nil
 }
 
-// KeyUse is a Workbench that keys have run in a repository.
-type KeyUse struct{ Repository, Workbench string }
+func placeSpending(ctx context.Context, tx *sql.Tx, run Run) error {
+	_, err := tx.ExecContext(ctx, `UPDATE engine_spending SET repo_id = $2 WHERE run_id = $1 AND NOT summed`, run.ID, run.Order.Environment.RepoID())
+	if err != nil || !run.Status.Terminal() {
+		return err
+	}
+	return sumSpending(ctx, tx, run.ID)
+}
 
-// KeyUses lists them all. A repository's name is in lower case.
+// KeyUse is a Workbench that keys have run in a repository.
+type KeyUse struct {
+	RepoID    int64
+	Workbench string
+}
+
+// KeyUses lists them all.
 func (l *Ledger) KeyUses(ctx context.Context) ([]KeyUse, error) {
 	return store.All(ctx, l.db, func(row store.Row) (u KeyUse, err error) {
-		err = row.Scan(&u.Repository, &u.Workbench)
+		err = row.Scan(&u.RepoID, &u.Workbench)
 		return u, err
-	}, `WITH `+unfinishedRuns+` SELECT repository, key_workbench FROM engine_key_groups
-		UNION SELECT repository, key_workbench FROM unfinished WHERE key_workbench IS NOT NULL`)
+	}, `WITH `+unfinishedRuns+` SELECT repo_id, key_workbench FROM engine_key_groups
+		UNION SELECT repo_id, key_workbench FROM unfinished WHERE key_workbench IS NOT NULL`)
 }
 
 // KeyOpener returns the Workbench of the first run, of those that were started with keys, that is in a pull request, or "".
-func (l *Ledger) KeyOpener(ctx context.Context, repository string, pull int) (string, error) {
+func (l *Ledger) KeyOpener(ctx context.Context, repoID int64, pull int) (string, error) {
 	// The number has no column, and is asked for only when such a pull request is merged.
 	names, err := store.All(ctx, l.db, store.Column[string], `
-		SELECT key_workbench FROM engine_runs WHERE ended_at IS NOT NULL AND key_workbench IS NOT NULL AND repository = $1 AND progress LIKE $2
-		ORDER BY created_at LIMIT 1`, strings.ToLower(repository), fmt.Sprintf(`%%"pull_request":{"number":%d,%%`, pull))
+		SELECT key_workbench FROM engine_runs WHERE ended_at IS NOT NULL AND key_workbench IS NOT NULL AND repo_id = $1 AND progress LIKE $2
+		ORDER BY created_at LIMIT 1`, repoID, fmt.Sprintf(`%%"pull_request":{"number":%d,%%`, pull))
 	return strings.Join(names, ""), err
 }

@@ -26,17 +26,19 @@ func TestKeysRunsOfAnEarlierReleaseAreListedAndCountedOnce(t *testing.T) {
 			}
 			book{t: t, db: db}.execute(fmt.Sprintf(`
 				INSERT INTO engine_runs (id, session_id, idempotency, repository, project, wanted_worker, request, status, progress, created_at, updated_at, ended_at)
-				VALUES ('%[1]s', '%[1]s', '%[1]s', 'acme/app', '', '', '{"caller":"%s","version":{"org":"acme","slug":"fix"},"workspace":{"repository":"Acme/App"}}',
+				VALUES ('%[1]s', '%[1]s', '%[1]s', 'acme/app', '', '', '{"caller":"%s","version":{"org":"acme","slug":"fix"},"workspace":{"repository":"Acme/App"},"environment":{"owner":"github-7"}}',
 					'%s', '{}', %d, 1, %s)`, id, run.caller, run.status, now.UnixMilli(), run.endedAt))
+			book{t: t, db: db}.execute(fmt.Sprintf(`INSERT INTO engine_spending (day, run_id, repository, caller, workbench, tokens, micros, summed)
+				VALUES (%d, '%s', 'acme/app', '%s', 'acme/fix', 3, 20, %t)`, now.Truncate(24*time.Hour).UnixMilli(), id, run.caller, run.endedAt != "NULL"))
 		}
 		check := func(l *ledger.Ledger) {
 			t.Helper()
 			var listed []string
-			for _, run := range must(l.List(t.Context(), ledger.Filter{ByKey: &ledger.KeyFilter{Repositories: []string{"acme/app"}, Workbench: "acme/fix"}}, 9)) {
+			for _, run := range must(l.List(t.Context(), ledger.Filter{ByKey: &ledger.KeyFilter{RepoIDs: []int64{7}, Workbench: "acme/fix"}}, 9)) {
 				listed = append(listed, run.ID)
 			}
-			totals, uses := must(l.KeyTotals(t.Context(), []string{"acme/app"}, now)), must(l.KeyUses(t.Context()))
-			if !slices.Equal(listed, byKey) || fmt.Sprint(totals, uses) != "[{acme/fix 2 0 0 false}] [{acme/app acme/fix}]" {
+			totals, uses := must(l.KeyTotals(t.Context(), []int64{7}, now)), must(l.KeyUses(t.Context()))
+			if !slices.Equal(listed, byKey) || fmt.Sprint(totals, uses) != "[{acme/fix 2 6 40 false}] [{7 acme/fix}]" {
 				t.Errorf("listed %v, want %v; counted %v in %v", listed, byKey, totals, uses)
 			}
 		}

@@ -75,15 +75,15 @@ func (l *Ledger) newestIDs(ctx context.Context, f Filter, limit int) ([]string, 
 func (l *Ledger) mergeGroups(ctx context.Context, f Filter, limit int) ([]string, error) {
 	var args arguments
 	before, groups := args.bind(f.Before), f.groups(&args)
-	table, column := f.grouping()
+	table, repository, column := f.grouping()
 	// The status is written as a range, and is part of the order, so that only the groups' index gives that order.
 	// Given "status =", PostgreSQL may walk the primary key and expect to meet a match soon.
-	ofGroup := `SELECT r.id FROM engine_runs r WHERE r.ended_at IS NOT NULL AND r.repository = g.repository AND r.` + column + ` = g.` + column + `
+	ofGroup := `SELECT r.id FROM engine_runs r WHERE r.ended_at IS NOT NULL AND r.` + repository + ` = g.` + repository + ` AND r.` + column + ` = g.` + column + `
 		AND r.status >= g.status AND (r.status, r.id) < (g.status, ` + before + `) ORDER BY r.status DESC, r.id DESC`
 	// SQLite has no lateral join, so each group's IDs come as one text. One statement sees a run that is ending exactly once.
 	lists, err := store.All(ctx, l.db, store.Column[string], fmt.Sprintf(`
 		WITH `+unfinishedRuns+`,
-		heads AS MATERIALIZED (SELECT repository, `+column+`, status, (%[1]s LIMIT 1) AS head FROM `+table+` g WHERE %[2]s)
+		heads AS MATERIALIZED (SELECT `+repository+`, `+column+`, status, (%[1]s LIMIT 1) AS head FROM `+table+` g WHERE %[2]s)
 		SELECT (SELECT string_agg(id, ' ') FROM (%[1]s LIMIT %[3]d) page)
 		FROM (SELECT * FROM heads WHERE head IS NOT NULL ORDER BY head DESC LIMIT %[3]d) g
 		UNION ALL

@@ -207,10 +207,10 @@ func (l *Ledger) Create(ctx context.Context, order Order) (Run, error) {
 	err := l.db.Tx(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
 			INSERT INTO engine_runs (id, session_id, session, idempotency, held_branch, repository, project, wanted_worker,
-				request, status, progress, created_at, updated_at, key_workbench)
-			VALUES ($1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12) ON CONFLICT DO NOTHING`,
+				request, status, progress, created_at, updated_at, key_workbench, repo_id)
+			VALUES ($1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12, $13) ON CONFLICT DO NOTHING`,
 			NewID("wb_"), session, idempotency(order.Caller, order.IdempotencyKey), heldBranch, repository, project, order.Worker,
-			store.JSON(&order), workbenches.StatusQueued, store.JSON(&unspent), store.Time(new(now())), keyWorkbench)
+			store.JSON(&order), workbenches.StatusQueued, store.JSON(&unspent), store.Time(new(now())), keyWorkbench, order.Environment.RepoID())
 		return err
 	})
 	if err != nil {

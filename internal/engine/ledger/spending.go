@@ -46,15 +46,15 @@ func usageEntry(usage workbenches.Usage) workerapi.Entry {
 func charge(ctx context.Context, tx *sql.Tx, run Run, usage workbenches.Usage) error {
 	usd, _ := usage.Cost()
 	spent := amount{
-		day: dayOf(now()), byKey: run.Order.Caller != "", repository: strings.ToLower(run.Order.Workspace.Repository), workbench: run.Order.Version.Reference(),
+		day: dayOf(now()), byKey: run.Order.Caller != "", repoID: run.Order.Environment.RepoID(), workbench: run.Order.Version.Reference(),
 		tokens: usage.InputTokens + usage.OutputTokens, micros: int64(math.Round(usd * microsPerUSD)), estimated: usage.CostEstimated,
 	}
 	summed, err := store.Column[bool](tx.QueryRowContext(ctx, `
-		INSERT INTO engine_spending (day, run_id, repository, caller, workbench, tokens, micros, estimated) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		INSERT INTO engine_spending (day, run_id, repository, caller, workbench, tokens, micros, estimated, repo_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (day, run_id) DO UPDATE SET tokens = engine_spending.tokens + excluded.tokens, micros = engine_spending.micros + excluded.micros,
 			estimated = engine_spending.estimated OR excluded.estimated
 		RETURNING summed`,
-		spent.day, run.ID, spent.repository, run.Order.Caller, spent.workbench, spent.tokens, spent.micros, spent.estimated))
+		spent.day, run.ID, strings.ToLower(run.Order.Workspace.Repository), run.Order.Caller, spent.workbench, spent.tokens, spent.micros, spent.estimated, spent.repoID))
 	if summed { // the call outlasted its run
 		return spent.addToTotal(ctx, tx)
 	}

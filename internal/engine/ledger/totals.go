@@ -16,32 +16,33 @@ import (
 const (
 	withAmounts = `
 		WITH unsummed AS MATERIALIZED (SELECT ` + amountColumns + ` FROM engine_spending WHERE NOT summed),
-		amounts AS (SELECT day, by_key, repository, workbench, tokens, micros, estimated FROM engine_spending_totals UNION ALL SELECT * FROM unsummed) `
-	amountColumns = `day, caller <> '' AS by_key, repository, workbench, tokens, micros, estimated`
+		amounts AS (SELECT day, by_key, repo_id, workbench, tokens, micros, estimated FROM engine_spending_totals UNION ALL SELECT * FROM unsummed) `
+	amountColumns = `day, caller <> '' AS by_key, repo_id, workbench, tokens, micros, estimated`
 )
 
 // amount is some of a day's spending.
 type amount struct {
-	day                   int64
-	byKey                 bool
-	repository, workbench string
-	tokens, micros        int64
-	estimated             bool
+	day            int64
+	byKey          bool
+	repoID         int64
+	workbench      string
+	tokens, micros int64
+	estimated      bool
 }
 
 func (a amount) addToTotal(ctx context.Context, tx *sql.Tx) error {
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO engine_spending_totals AS total (day, by_key, repository, workbench, tokens, micros, estimated) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (by_key, day, repository, workbench) DO UPDATE
+		INSERT INTO engine_spending_totals AS total (day, by_key, repo_id, workbench, tokens, micros, estimated) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (by_key, day, repo_id, workbench) DO UPDATE
 		SET tokens = total.tokens + excluded.tokens, micros = total.micros + excluded.micros, estimated = total.estimated OR excluded.estimated`,
-		a.day, a.byKey, a.repository, a.workbench, a.tokens, a.micros, a.estimated)
+		a.day, a.byKey, a.repoID, a.workbench, a.tokens, a.micros, a.estimated)
 	return err
 }
 
 // sumSpending moves what a run has spent into the totals.
 func sumSpending(ctx context.Context, tx *sql.Tx, runID string) error {
 	amounts, err := store.All(ctx, tx, func(row store.Row) (a amount, err error) {
-		err = row.Scan(&a.day, &a.byKey, &a.repository, &a.workbench, &a.tokens, &a.micros, &a.estimated)
+		err = row.Scan(&a.day, &a.byKey, &a.repoID, &a.workbench, &a.tokens, &a.micros, &a.estimated)
 		return a, err
 	}, `UPDATE engine_spending SET summed = TRUE WHERE run_id = $1 AND NOT summed RETURNING `+amountColumns, runID)
 	// Runs that end together lock their days in the same order, so they cannot deadlock.
@@ -81,12 +82,12 @@ type DaySpending struct {
 
 // KeyDays adds up by day, oldest first, what runs started with keys have spent in some repositories from the day (UTC) of since.
 // An empty workbench is any.
-func (l *Ledger) KeyDays(ctx context.Context, repositories []string, workbench string, since time.Time) ([]DaySpending, error) {
+func (l *Ledger) KeyDays(ctx context.Context, repoIDs []int64, workbench string, since time.Time) ([]DaySpending, error) {
 	return store.All(ctx, l.db, func(row store.Row) (d DaySpending, err error) {
 		err = row.Scan(store.Time(&d.Day), &d.Tokens, &d.Micros, &d.Estimated)
 		return d, err
 	}, withAmounts+`SELECT day, CAST(SUM(tokens) AS BIGINT), CAST(SUM(micros) AS BIGINT), COUNT(*) FILTER (WHERE estimated) > 0
-		FROM amounts WHERE by_key = TRUE AND day >= $1 AND $2 IN ('', workbench) AND `+inRepositories(repositories)+` GROUP BY day ORDER BY day`, dayOf(since), workbench)
+		FROM amounts WHERE by_key = TRUE AND day >= $1 AND $2 IN ('', workbench) AND repo_id IN (`+store.List(repoIDs)+`) GROUP BY day ORDER BY day`, dayOf(since), workbench)
 }
 
 // WorkbenchTotal is how many runs of a Workbench were started with keys, and what they spent.
@@ -99,14 +100,14 @@ type WorkbenchTotal struct {
 }
 
 // KeyTotals adds up the runs that [Ledger.KeyDays] does for each Workbench.
-func (l *Ledger) KeyTotals(ctx context.Context, repositories []string, since time.Time) ([]WorkbenchTotal, error) {
+func (l *Ledger) KeyTotals(ctx context.Context, repoIDs []int64, since time.Time) ([]WorkbenchTotal, error) {
 	return store.All(ctx, l.db, func(row store.Row) (t WorkbenchTotal, err error) {
 		err = row.Scan(&t.Workbench, &t.Runs, &t.Tokens, &t.Micros, &t.Estimated)
 		return t, err
-	}, withAmounts+`, live AS MATERIALIZED (SELECT created_at, repository, key_workbench FROM engine_runs WHERE ended_at IS NULL)
+	}, withAmounts+`, live AS MATERIALIZED (SELECT created_at, repo_id, key_workbench FROM engine_runs WHERE ended_at IS NULL)
 		SELECT workbench, CAST(SUM(runs) AS BIGINT), CAST(SUM(tokens) AS BIGINT), CAST(SUM(micros) AS BIGINT), COUNT(*) FILTER (WHERE estimated) > 0 FROM (
-			SELECT repository, workbench, 0 AS runs, tokens, micros, estimated FROM amounts WHERE by_key = TRUE AND day >= $1
-			UNION ALL SELECT repository, workbench, runs, 0, 0, FALSE FROM engine_key_counts WHERE day >= $1
-			UNION ALL SELECT repository, key_workbench, 1, 0, 0, FALSE FROM live WHERE key_workbench IS NOT NULL AND created_at >= $1
-		) parts WHERE `+inRepositories(repositories)+` GROUP BY workbench ORDER BY workbench`, dayOf(since))
+			SELECT repo_id, workbench, 0 AS runs, tokens, micros, estimated FROM amounts WHERE by_key = TRUE AND day >= $1
+			UNION ALL SELECT repo_id, workbench, runs, 0, 0, FALSE FROM engine_key_counts WHERE day >= $1
+			UNION ALL SELECT repo_id, key_workbench, 1, 0, 0, FALSE FROM live WHERE key_workbench IS NOT NULL AND created_at >= $1
+		) parts WHERE repo_id IN (`+store.List(repoIDs)+`) GROUP BY workbench ORDER BY workbench`, dayOf(since))
 }

@@ -11,8 +11,8 @@ import (
 )
 
 // UnfinishedIn returns the runs of some repositories that have not ended, oldest first.
-func (l *Ledger) UnfinishedIn(ctx context.Context, repositories []string) ([]Run, error) {
-	return store.All(ctx, l.db, scanRun, `WITH `+unfinishedRuns+selectRuns+`WHERE id IN (SELECT id FROM unfinished WHERE `+inRepositories(repositories)+`) ORDER BY id`)
+func (l *Ledger) UnfinishedIn(ctx context.Context, repoIDs []int64) ([]Run, error) {
+	return store.All(ctx, l.db, scanRun, `WITH `+unfinishedRuns+selectRuns+`WHERE id IN (SELECT id FROM unfinished WHERE repo_id IN (`+store.List(repoIDs)+`)) ORDER BY id`)
 }
 
 // EndUnfinished ends every run that has not ended, whether it is queued, with a worker or being published.

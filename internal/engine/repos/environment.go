@@ -52,7 +52,7 @@ func (r Repositories) environmentOnGitHub(ctx context.Context, fullName string) 
 	if len(loaded.Environment.Secrets) > 0 && !strings.EqualFold(repo.FullName(), fullName) {
 		return none, refuse("%s has been renamed, and its environment needs secrets: start the run under its new name", fullName)
 	}
-	return EnvironmentOf(fmt.Sprint("github-", repo.ID), loaded.Repo), nil
+	return EnvironmentOf(workerapi.GitHubOwner(repo.ID), loaded.Repo), nil
 }
 
 // EnvironmentOf puts a config's environment and its verify commands as a worker takes them.
