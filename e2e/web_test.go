@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"wbbot/internal/localhub"
 	"wbbot/internal/localhub/hubtest"
@@ -30,13 +31,15 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	}
 
 	b.do(chromedp.Navigate(link), chromedp.SendKeys(chromedp.CSS("[name=org]"), "acme"))
-	b.click("#public", "Create the App") // or the stranger below could not sign in
+	b.tabTo("[value=private]")
+	b.do(chromedp.KeyEvent(kb.ArrowDown)) // to a public App, or the stranger below could not sign in
 	b.sees("GitHub cannot call " + server.URL)
 	b.inspect("setup")
-	b.click("#create", "wbbot-")
+	b.press("#create", "wbbot-")
 	b.confirm(developer, "The App is ready")
 	b.inspect("setup-ready")
-	b.click("#next", "You are all set")
+	b.press("#next", "You are all set")
+	b.inspect("setup-done")
 	if owner := hub.App().Owner; owner != "acme" {
 		t.Errorf("the App belongs to %s", owner)
 	}
@@ -45,13 +48,17 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	}
 
 	repo := sampleRepo(hub, "acme/shipping", localhub.Files{".github/wbbot.yml": `schedules: [{name: new-year, cron: "0 9 1 1 *", timezone: Europe/Paris, run: acme/fix}]`})
+	must(hub.CreateRepo("acme/.github", localhub.Files{".github/wbbot-org.yml": `schedules: [{name: deps, cron: "0 9 2 1 *", run: acme/fix, repos: ["*"]}]`})).Grant(developer, localhub.Read)
 	pull := openPull(repo)
 	pull.Comment(developer, "/wb run acme/fix Make the threshold for free shipping a named constant.")
 	run := platform.NextRun()
 	page := regexp.MustCompile(`\[details\]\((\S+)\)`).FindStringSubmatch(await(t, pull, "**r1**").Body)[1]
 	b.do(chromedp.Navigate(page))
 	b.inspect("sign-in")
-	b.click("#next", "Sign in to")
+	b.press("#next", "Sign in to")
+	b.press("#decline", "You declined")
+	b.inspect("sign-in-failed")
+	b.press("#next", "Sign in to")
 	b.confirm(developer, "r1 · acme/fix")
 
 	b.script(`window.samePage = true`)
@@ -69,7 +76,7 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	b.inspect("run-asking")
 	b.press(`nav a[href="/"]`, "Waiting for a person")
 	b.inspect("runs")
-	b.press(`nav a[href="/schedules"]`, "new-year")
+	b.press(`nav a[href="/schedules"]`, "new-year", "acme · deps")
 	b.inspect("schedules")
 
 	b.do(chromedp.Navigate(page))
@@ -101,6 +108,21 @@ func TestFromSetupToALiveRunInABrowser(t *testing.T) {
 	if got := run.AwaitCommands(1); len(got) != 1 || got[0].Answers[0][0] != "Export it" {
 		t.Errorf("the platform got %+v", got)
 	}
+	message := func() string {
+		return result(b, chromedp.Evaluate[string](`document.querySelector("#send textarea").value`))
+	}
+	if kept := message(); kept != "Half a thought" {
+		t.Errorf("after other pages and another form, the box holds %q", kept)
+	}
+	if b.press("[value=send]", "wbbot took your /wb send r1"); message() != "" {
+		t.Error("a message that was sent is still in its box")
+	}
+	run.Ask(hostedtest.Question{Text: "Anything else?"})
+	b.sees("q2 waits for an answer")
+	b.typeInto("[name=words-0]", "Not")
+	await(t, pull, "**q2**")
+	pull.Comment(developer, "/wb answer q2 No.")
+	b.sees("This is no longer open")
 	run.Plan(hostedtest.Step{Text: "Name the threshold", Status: "completed"}, hostedtest.Step{Text: "Run the tests", Status: "completed"})
 	run.Emit("tool.started", hostedtest.Object{"id": "2", "name": "bash", "target": "go test ./..."})
 	run.Say("The threshold is now FreeFromCents. The tests pass.")

@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -392,10 +393,14 @@ func TestAWaitingRunEndsWithItsSchedule(t *testing.T) {
 }
 
 func TestAnOrgScheduleWaitsWhileWritesAreScarce(t *testing.T) {
-	w := newWorld(t, options{Start: morning.Add(-20 * time.Minute)})
+	w := newWorld(t, options{Start: morning})
 	addRepo(w, ".github", true, files{orgFile: weeklyForAll})
 	awaitScheduled(w, "Update.", w.Repo)
-	w.Tighten()
+	must(0, w.Bot().DB.Tx(t.Context(), func(tx *sql.Tx) error {
+		sent := strings.Repeat(fmt.Sprint(",", w.Now().UnixMilli()), 250)[1:]
+		_, err := tx.Exec(`INSERT INTO github_pace (installation_id, doc) VALUES ($1, $2)`, w.Repo.InstallationID(), `{"sent": [`+sent+`]}`)
+		return err
+	}))
 	w.Advance(morning.Add(12 * time.Minute).Sub(w.Now()))
 	awaitIdle(w)
 	equal(t, "firings", firings(t, w), []string{"09:00 queued"})

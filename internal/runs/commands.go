@@ -152,6 +152,18 @@ func (t *step) retry(ctx context.Context, c call, cmd command.Command) error {
 	case !run.Ended():
 		return refusal(render.NotYetEnded(run))
 	}
+	// A second comment is meant. A second press is more likely from a stale tab, or the back button.
+	if again := t.runs.Where(func(r *thread.Run) bool { return r.Retries == run.Tag && r.Unfinished() }).Newest(); again != nil && c.Cause == thread.ByPage {
+		return refusal(render.AlreadyRetried(run, again))
+	}
+	if err := t.startAgain(ctx, c, run); err != nil {
+		return err
+	}
+	t.runs.Newest().Retries = run.Tag
+	return nil
+}
+
+func (t *step) startAgain(ctx context.Context, c call, run *thread.Run) error {
 	spec, earlier := run.Spec, t.runs.Earlier(run)
 	conflicted := run.Delivery != nil && run.Delivery.Verdict == thread.Conflicted
 	if conflicted {

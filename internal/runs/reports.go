@@ -54,6 +54,9 @@ func (t *step) answerErrand(errand *thread.Errand, run *thread.Run, answer func(
 		t.comment("reply/"+errand.From.Source, ghqueue.Urgent, errand.From.Place, answer())
 	default:
 		t.reply(errand.From, answer())
+		if errand.Kind == thread.Apply && d != nil && d.Verdict != thread.AlreadyApplied && d.Verdict != thread.Pushed {
+			t.refuseOnPage(errand.From, t.page().Applied(run, d, ""))
+		}
 	}
 }
 

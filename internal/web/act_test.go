@@ -244,3 +244,60 @@ func TestARateLimitIsNoVerdictOnARole(t *testing.T) {
 	w.Advance(2 * time.Minute)
 	v.expect(page+"/live", http.StatusOK, `value="retry"`)
 }
+
+func TestEachReplyNamesWhatItSettles(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pull := w.OpenPull()
+	run := pull.Run("")
+	run.Ask(hostedtest.Question{Text: "Which colour?", Options: []string{"Red"}})
+	run.Emit("input.requested", hostedtest.Object{"id": "p", "kind": "permission", "action": "bash", "resources": []string{"rm -r ."}, "options": []string{"allow_once", "reject"}})
+	pull.Await("**q2**")
+	pull.Say("/wb answer q1 1")
+	run.AwaitCommands(1)
+	v := signedIn(t, w, bottest.Reader)
+	w.Until("the answer to show with its question", func() bool {
+		return strings.Contains(v.expect(pageOf(pull), http.StatusOK).body, "“Which colour?”\nRed")
+	})
+}
+
+func TestARetryIsLinkedAndNotDoubled(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pull := w.OpenPull()
+	pull.Run("").Fail("broken", nil)
+	pull.Await("**Failed**")
+	page, v := pageOf(pull), signedIn(t, w, bottest.Writer)
+	stale := v.form(page, "retry")
+	v.press(page, "retry").is(t, http.StatusOK, "r2 · ", "Retries <a")
+	v.expect(page, http.StatusOK, "Retried as <a").lacks(t, `value="retry"`)
+	v.post(page, stale).is(t, http.StatusConflict, "r1 is already being retried, as r2")
+}
+
+func TestAnApplyThatFailsSaysSoFirst(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pull := w.OpenPull()
+	pull.Finish("", bottest.Shouting)
+	w.Repo.Protect("feature")
+	v := signedIn(t, w, bottest.Writer)
+	told := v.press(pageOf(pull), "apply")
+	w.Until("the verdict", func() bool {
+		if told.StatusCode == http.StatusOK { // a slow one comes after the redirect
+			told = v.ask(http.MethodGet, told.Request.URL.String())
+		}
+		return strings.Contains(told.body, "was not applied")
+	})
+	told.lacks(t, "wbbot took your")
+}
+
+func TestAFormFromAnEndedSignInSaysThatNothingWasDone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pull := w.OpenPull()
+	pull.Run("")
+	v := signedIn(t, w, bottest.Writer)
+	form := v.form(pageOf(pull), "send", "text", "More")
+	w.Hub.RevokeTokens()
+	v.post(pageOf(pull), form).is(t, http.StatusUnauthorized, "Nothing was done.").lacks(t, "Sign out")
+}

@@ -45,7 +45,10 @@ func (p runPage) CanAct() bool { return p.InWho && p.Key == nil }
 
 // Buttons are the offers that need no text.
 func (p runPage) Buttons() []render.Offer {
-	return slices.DeleteFunc(slices.Clone(p.Summary.Offers), func(o render.Offer) bool { return !p.CanAct() || o.Button == "" || o.Verb == command.Send })
+	isRetried := slices.ContainsFunc(p.Related, func(other relatedRun) bool { return other.Relation == retriedAs && other.Unfinished() })
+	return slices.DeleteFunc(slices.Clone(p.Summary.Offers), func(o render.Offer) bool {
+		return !p.CanAct() || o.Button == "" || o.Verb == command.Send || o.Verb == command.Retry && isRetried
+	})
 }
 
 // CanSend reports whether the page has a box for a message.
@@ -181,6 +184,10 @@ func (s *Site) conversation(r *request, run repoRun) (related []relatedRun, err 
 	} else if run.Opener != nil {
 		add(run.Opener.Number, follows, func(other *thread.Run) bool { return other.Tag == run.Opener.Tag })
 	}
+	if run.Retries != 0 {
+		add(run.Thread.Number, retries, func(other *thread.Run) bool { return other.Tag == run.Retries })
+	}
+	add(run.Thread.Number, retriedAs, func(other *thread.Run) bool { return other.Retries == run.Tag })
 	add(run.Thread.Number, followedBy, func(other *thread.Run) bool { return other.FollowUp != nil && other.FollowUp.Of == run.Tag })
 	add(run.Pull, followedBy, func(other *thread.Run) bool {
 		return other.FollowUp == nil && other.Opener != nil && other.Opener.Number == run.Thread.Number && other.Opener.Tag == run.Tag
@@ -191,6 +198,8 @@ func (s *Site) conversation(r *request, run repoRun) (related []relatedRun, err 
 const (
 	follows    = "Follows"
 	followedBy = "Followed by"
+	retries    = "Retries"
+	retriedAs  = "Retried as"
 )
 
 // session finds the runs before and after one that was started with a key.

@@ -131,10 +131,10 @@ func (s *Site) answer(r *request, handle func(*request) error) {
 		return
 	case isNotice:
 	case errors.Is(err, ghapp.ErrSignedOut):
-		told = signInNotice(r)
+		told, r.viewer = signInNotice(r), signin.Viewer{}
 	case errors.Is(err, ghapp.ErrNoApp):
 		told = &notice{status: http.StatusOK, Title: "Almost there",
-			Text: "wbbot is running, but has no GitHub App yet. Open the set-up link that it printed when it started."}
+			Text: "wbbot is running, but has no GitHub App yet. Run wbbot setup on the server for the link that creates one."}
 	case isLimited:
 		s.Log.Warn("GitHub's rate limit holds up a page", "route", r.Pattern, "until", limit.Until)
 		r.w.Header().Set("Retry-After", limit.Until.UTC().Format(http.TimeFormat))
@@ -145,6 +145,9 @@ func (s *Site) answer(r *request, handle func(*request) error) {
 	default:
 		s.Log.Error("cannot serve a page", "route", r.Pattern, "error", ghapp.Message(err))
 		told = &notice{status: http.StatusBadGateway, Title: "Something went wrong", Text: "The server's log says what. Try again in a moment."}
+	}
+	if r.Method == http.MethodPost && (isLimited || errors.Is(err, ghapp.ErrSignedOut) || ghapp.IsTemporary(err)) { // access is checked first
+		told.Text = "Nothing was done. " + told.Text
 	}
 	if err := show(s, r, told.status, "notice.html", told.Title, told); err != nil {
 		http.Error(r.w, told.Title, told.status)

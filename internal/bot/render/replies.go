@@ -151,6 +151,11 @@ func NotYetEnded(run *thread.Run) string {
 	return fmt.Sprintf("r%d has not ended yet. `/wb cancel r%[1]d` stops it and keeps its changes.", run.Tag)
 }
 
+// AlreadyRetried refuses a retry while an earlier one is under way.
+func AlreadyRetried(run, again *thread.Run) string {
+	return fmt.Sprintf("r%d is already being retried, as r%d.", run.Tag, again.Tag)
+}
+
 // AlreadyEnded answers a cancel that came too late.
 func AlreadyEnded(run *thread.Run) string { return fmt.Sprintf("r%d has already ended.", run.Tag) }
 

@@ -42,6 +42,7 @@ type Run struct {
 	Target    Target      `json:"ground"`
 	Rules     Rules       `json:"rules"`
 	FollowUp  *FollowUp   `json:"follow_up,omitempty"`
+	Retries   int         `json:"retries,omitempty"` // the tag of the run that it is a retry of
 	// Opener is set for each run that carries on the conversation which opened this pull request.
 	Opener *Opener `json:"opener,omitempty"`
 	// ReviewThreads are those that such a run may answer.

@@ -32,6 +32,7 @@ var forPages = goldmark.New(
 			util.Prioritized(rationedLinks{rationed{parser.NewLinkParser()}}, 200),
 			util.Prioritized(rationed{parser.NewAutoLinkParser()}, 300),
 			util.Prioritized(rationed{parser.NewEmphasisParser()}, 500),
+			util.Prioritized(bareLinks{rationed{extension.NewLinkifyParser()}}, 999),
 			util.Prioritized(rationed{extension.NewStrikethroughParser()}, 500),
 		),
 		parser.WithParagraphTransformers(util.Prioritized(tables, 200)),
@@ -75,6 +76,16 @@ type rationedLinks struct{ rationed }
 
 func (r rationedLinks) CloseBlock(block ast.Node, reader text.Reader, pc parser.Context) {
 	r.InlineParser.(parser.CloseBlocker).CloseBlock(block, reader, pc)
+}
+
+// bareLinks links a web address that has no brackets. Other words do not use up the ration.
+type bareLinks struct{ rationed }
+
+func (b bareLinks) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+	if line, _ := reader.PeekLine(); !bytes.Contains(line[:min(len(line), len(" http"))], []byte("http")) {
+		return nil
+	}
+	return b.rationed.Parse(block, reader, pc)
 }
 
 // confined keeps a document from loading anything, from linking into our own site by a relative address, and from

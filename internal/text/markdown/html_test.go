@@ -21,6 +21,7 @@ func TestHTML(t *testing.T) {
 		"<https://example.com> <a@example.com>": `https://example.com</a> <a href="mailto:a@example.com` + rel + "a@example.com</a>",
 		"[a](javascript:b) [c](/auth/signin)":   "<em>a</em> <em>c</em>",
 		"a | b\n--|--:\n`1\\|` | 2":             "<td><code>1|</code></td>\n<td align=\"right\">2</td>",
+		"See https://example.com/a_b.":          `See <a href="https://example.com/a_b` + rel + "https://example.com/a_b</a>.",
 		"- [x] a[0] [":                          `type="checkbox"> a[0] [</li>`,
 	} {
 		if got := markdown.HTML(source); !strings.Contains(got, want) {

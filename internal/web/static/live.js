@@ -24,6 +24,13 @@ function replace(old, fresh) {
 
 const isBeingWritten = (part) => [...part.querySelectorAll("textarea")].some((box) => box.value.trim());
 
+// closeForm is for a form that the run no longer has. It stays only so that its text can be copied.
+function closeForm(form) {
+  if (!form.querySelector("button")) return;
+  form.querySelector("h2")?.replaceChildren("This is no longer open");
+  form.querySelector(".buttons").replaceChildren("It cannot be sent now. Your words are kept here until you clear them.");
+}
+
 // A part with data-keep is a form, or never changes: it is added and removed, but not replaced. One with data-stay is not removed either.
 function mergeParts(parts) {
   let previous = null;
@@ -32,13 +39,19 @@ function mergeParts(parts) {
     if (!old) {
       served.set(fresh.id, fresh.outerHTML);
       previous.after(fresh);
+      restoreDrafts(fresh);
       fresh.classList.add("fresh");
       setTimeout(() => fresh.classList.remove("fresh"), 700);
+    } else if (old.matches("form") && !old.querySelector("button") && fresh.querySelector("button")) { // it is open again
+      old.replaceWith(fresh);
+      restoreDrafts(fresh);
     } else if (!("keep" in old.dataset)) replace(old, fresh);
     previous = byId(fresh.id);
   }
   for (const old of [...byId("parts").children]) {
-    if (!parts.some((fresh) => fresh.id === old.id) && !("stay" in old.dataset) && !isBeingWritten(old)) old.remove();
+    if (parts.some((fresh) => fresh.id === old.id) || "stay" in old.dataset) continue;
+    if (isBeingWritten(old)) closeForm(old);
+    else old.remove();
   }
 }
 
@@ -60,8 +73,9 @@ async function load(address) {
     const reply = await fetch(address, { signal: AbortSignal.timeout(20000) });
     if (reply.status === 401) throw "You have been signed out, so this page is no longer kept current. Reload it to sign in.";
     if (reply.status === 404) throw "This run is gone, or you no longer have access to it.";
-    if (!reply.ok) throw lost;
-    return new DOMParser().parseFromString(await reply.text(), "text/html");
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    if (reply.ok) return page;
+    throw byId("cause", page) ? `This page may be out of date, and keeps trying. ${byId("cause", page).textContent}` : lost;
   } catch (cause) {
     throw typeof cause === "string" ? cause : lost;
   }
@@ -107,4 +121,6 @@ document.addEventListener("toggle", async ({ target }) => {
   if (link) link.parentElement.replaceWith(...byId("lines", await load(link.href)).children);
 }, true);
 
+// A form that was refused came back as the answer to a POST, which the back button could not repeat.
+history.replaceState(null, "", location.href);
 follow();

@@ -34,9 +34,9 @@ func ReadEvents(ctx context.Context, platform *workbenches.Client, id string, af
 
 // FromEvents reads the events that follow a sequence.
 func FromEvents(events []workbenches.Event, after int64, more bool, requests []*thread.Request) Page {
-	r := eventReader{answers: map[string]*thread.Answer{}}
+	r := eventReader{requests: map[string]*thread.Request{}}
 	for _, request := range requests {
-		r.answers[request.Asked.ID] = request.Answer
+		r.requests[request.Asked.ID] = request
 	}
 	for _, event := range events {
 		r.addEvent(event)
@@ -47,7 +47,7 @@ func FromEvents(events []workbenches.Event, after int64, more bool, requests []*
 
 type eventReader struct {
 	builder
-	answers   map[string]*thread.Answer // by the request's ID
+	requests  map[string]*thread.Request // by the platform's ID
 	messageID string
 	message   strings.Builder // the latest so far
 }
@@ -70,8 +70,8 @@ func (r *eventReader) addEvent(event workbenches.Event) {
 	case workbenches.EventToolCompleted:
 		r.endTool(e, d)
 	case workbenches.EventQuestionAnswered, workbenches.EventInputAccepted, workbenches.EventInputRejected:
-		if answer := r.answers[d.ID]; answer != nil || event.Type == workbenches.EventQuestionAnswered {
-			r.add(answered(e, *cmp.Or(answer, &thread.Answer{})))
+		if request := cmp.Or(r.requests[d.ID], &thread.Request{}); request.Answer != nil || event.Type == workbenches.EventQuestionAnswered {
+			r.addAnswer(e, request.Asked, *cmp.Or(request.Answer, &thread.Answer{}))
 		}
 	default:
 		if e.Kind, e.Title, e.Text = describe(event.Type, d); e.Kind != "" {
@@ -109,13 +109,19 @@ func (r *eventReader) endTool(e Entry, d details) {
 	command.Result, command.Output, command.Failed = "failed", d.Message, true
 }
 
-func answered(e Entry, answer thread.Answer) Entry {
+func (r *eventReader) addAnswer(e Entry, asked workbenches.Request, answer thread.Answer) {
 	var lines []string
 	for _, choices := range answer.Choices {
 		lines = append(lines, strings.Join(choices, ", "))
 	}
 	e.Kind, e.Title, e.Text = Reply, cmp.Or(decisions[answer.Decision], "Answered")+by(answer.By), strings.Join(lines, "\n")
-	return e
+	switch last := r.latest(); {
+	case answer.Decision != "":
+		e.Text = permission(asked.Action, strings.Join(asked.Resources, " "))
+	case len(asked.Questions) > 0 && last != nil && (last.Kind != Asked || !strings.HasPrefix(last.Text, asked.Questions[0].Question)):
+		e.Text = inReplyTo(asked.Questions[0].Question, e.Text)
+	}
+	r.add(e)
 }
 
 // describe words an event that needs no other. The kind is empty for one that is not shown.

@@ -52,7 +52,7 @@ func TestATranscriptsCommandsHaveTheirEnds(t *testing.T) {
 		"command|$|false|exit status 1 · 0s|00:00:00 #1 ended with exit status 0, after 0s|failed",
 		"command|read|a.go",
 		"message||# Done\n\n    code",
-		"asked|Asked for permission: network|example.com", "reply|Denied by writer",
+		"asked|Asked for permission: network|example.com", "reply|Denied by writer|network example.com",
 		"asked|Asked|What now?", "reply|Answered by the key agent|reject",
 		"command|script||exit status 2|no such file|failed", "note|Something new|with detail", "bad|Run failed, after 0 tokens for $0.0000|It broke.",
 	}, worded(page.Entries)); diff != "" {
@@ -126,7 +126,7 @@ func TestPagesOfATranscriptLoseNothing(t *testing.T) {
 				t.Fatalf("no progress at %d", before)
 			}
 		}
-		shown := strings.Join(worded(r.all()), "\n")
+		shown := strings.ReplaceAll(strings.Join(worded(r.all()), "\n"), "“Why?”", "") // an answer may quote its question
 		for _, word := range []string{"Two.", "made", "make", "Why?", "Because."} {
 			if got, want := strings.Count(shown, word), strings.Count(text, word); got != want {
 				t.Fatalf("%q is shown %d times, not %d", word, got, want)
@@ -146,12 +146,12 @@ func TestFollowedEventsEqualThoseReadAtOnce(t *testing.T) {
 		kind, data, _ := strings.Cut(line, " ")
 		events = append(events, workbenches.Event{Sequence: int64(i + 1), Type: workbenches.EventType(kind), Data: json.RawMessage(data)})
 	}
-	requests := []*thread.Request{{Asked: workbenches.Request{ID: "q"}, Answer: &thread.Answer{By: "writer", Decision: workbenches.AllowOnce}}}
+	requests := []*thread.Request{{Asked: workbenches.Request{ID: "q", Action: "bash", Resources: []string{"ls"}}, Answer: &thread.Answer{By: "writer", Decision: workbenches.AllowOnce}}}
 	r := reader{entries: map[int64]timeline.Entry{}}
 	for known := range events {
 		r.take(timeline.FromEvents(events[r.next:known+1], r.next, false, requests))
 	}
-	want := []string{"command|$|make|failed||failed", "message||**Half and half**", "message||Next", "asked|Asked for permission: bash|ls", "reply|Allowed once by writer", "good|Completed"}
+	want := []string{"command|$|make|failed||failed", "message||**Half and half**", "message||Next", "asked|Asked for permission: bash|ls", "reply|Allowed once by writer|bash ls", "good|Completed"}
 	if diff := cmp.Diff(want, worded(r.all())) + cmp.Diff(want, worded(timeline.FromEvents(events, 0, false, requests).Entries)); diff != "" {
 		t.Error(diff)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"wbbot/internal/text/markdown"
 	"wbbot/internal/workbenches"
 )
 
@@ -160,12 +161,25 @@ func (b *builder) addRequest(heading string, e Entry) (isRequest bool) {
 		return false
 	}
 	e.Kind, e.Title = Reply, "Answered"
-	if asked := b.end(m[2], e.Start); asked != nil && asked.Title != askedQuestion {
-		e.Title, e.Text = cmp.Or(decisions[workbenches.Decision(e.Text)], e.Text), ""
+	switch asked := b.end(m[2], e.Start); {
+	case asked == nil:
+	case asked.Title != askedQuestion:
+		e.Title, e.Text = cmp.Or(decisions[workbenches.Decision(e.Text)], e.Text), permission(strings.TrimPrefix(asked.Title, askedPermission), asked.Text)
+	case asked != b.latest():
+		e.Text = inReplyTo(asked.Text, e.Text)
 	}
 	e.Title += by(m[1])
 	b.add(e)
 	return true
+}
+
+// permission names what a decision is about, since several requests may be open at once.
+func permission(action, resources string) string { return markdown.OneLine(action+" "+resources, 200) }
+
+// inReplyTo is for an answer that does not stand right below its question.
+func inReplyTo(question, answer string) string {
+	first, _, _ := strings.Cut(question, "\n")
+	return "“" + markdown.OneLine(first, 100) + "”\n" + answer
 }
 
 func by(who string) string {
