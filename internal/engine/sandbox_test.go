@@ -29,7 +29,7 @@ func TestRunSeesOnlyItsOwn(t *testing.T) {
 		"tools: [compile]", "env: {TOKEN: {}, UNSET: {required: false}}")
 	names, compiled := strings.CutPrefix(r.ends(wb.StatusCompleted).Text, "compiled\n")
 	names = strings.NewReplacer("OLDPWD ", "", "SHLVL ", "", " _ ", " ").Replace(names) // some shells add these
-	if !compiled || names != "GIT_CEILING_DIRECTORIES HOME LANG PATH PWD TOKEN WBBOT_RUN_SOCKET WORKBENCH_CONTEXT_DIR WORKBENCH_OUTPUT_DIR WORKBENCH_PACKAGE_DIR " {
+	if !compiled || names != "GIT_CEILING_DIRECTORIES HOME LANG PATH PWD TOKEN WBBOT_RUN_SOCKET WORKBENCH_CONTEXT_DIR WORKBENCH_DIFF_BASE WORKBENCH_OUTPUT_DIR WORKBENCH_PACKAGE_DIR " {
 		t.Error(r.state.Text)
 	}
 }

@@ -35,6 +35,7 @@ func (f *fixture) visit(address string, fields url.Values) (status int, page str
 // confirm submits the form of a page.
 func (f *fixture) confirm(page, login string) *url.URL {
 	fields := url.Values{"login": {login}}
+	page, _, _ = strings.Cut(page, `<button id="decline"`)
 	for _, field := range regexp.MustCompile(`name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(page, -1) {
 		fields.Set(field[1], html.UnescapeString(field[2]))
 	}

@@ -28,6 +28,9 @@ func (s *Server) createRun(c call) error {
 	if err != nil {
 		return err
 	}
+	if wanted.Workbench.Package == nil && c.ContentLength > maxBodyBytes { // the rest of the limit is for a package
+		return tooLarge(maxBodyBytes)
+	}
 	if err := checkRunRequest(wanted); err != nil {
 		return err
 	}

@@ -88,8 +88,8 @@ func reply[Body any](c call, status int, body Body) error {
 
 func read[Body any](c call, limit int64) (body Body, err error) {
 	text, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return body, refuse(http.StatusRequestEntityTooLarge, workbenches.CodeInvalidRequest, "the body is larger than %d MiB", limit>>20)
+	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
+		return body, tooLarge(limit)
 	}
 	if err != nil {
 		return body, refuse(http.StatusRequestTimeout, workbenches.CodeInvalidRequest, "the body did not arrive in full; send it again")
@@ -106,6 +106,10 @@ func read[Body any](c call, limit int64) (body Body, err error) {
 		return body, invalid("the body is not valid: %v", err)
 	}
 	return body, nil
+}
+
+func tooLarge(limit int64) error {
+	return refuse(http.StatusRequestEntityTooLarge, workbenches.CodeInvalidRequest, "the body is larger than %d MiB", limit>>20)
 }
 
 // checkText refuses text that is blank or too long.
