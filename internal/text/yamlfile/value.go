@@ -88,6 +88,8 @@ func (v Value) child(name string, node ast.Node) Value {
 		switch wrapper := node.(type) {
 		case *ast.AnchorNode:
 			node = wrapper.Value
+		case *ast.MappingKeyNode: // written as "? key"
+			node = wrapper.Value
 		case *ast.AliasNode:
 			node = v.doc.targets[wrapper]
 		case *ast.TagNode:

@@ -167,12 +167,13 @@ func TestDigestMatchesTheHostedPlatform(t *testing.T) {
 }
 
 func TestOddSpellingsOfStoredVersionsStillOpen(t *testing.T) {
-	pkg := packageOf(strings.NewReplacer("spec: 1", "spec: 1.1", "cpu: 2", "cpu: 0x10, disk_gb: 1_000", "name: docs", "name: True").Replace(valid))
+	pkg := packageOf(strings.NewReplacer("spec: 1", "spec: 1.1", "cpu: 2", "cpu: 0x10, disk_gb: 1_000", "name: docs", "name: True",
+		"tools: [git]", "? tools\n: [git]").Replace(valid))
 	m, err := manifest.Load(pkg)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(*m.Spec, *m.Requirements.CPU, *m.Requirements.DiskGB, m.MCPs[0].Name); got != "1 16 1000true" {
+	if got := fmt.Sprint(*m.Spec, *m.Requirements.CPU, *m.Requirements.DiskGB, m.MCPs[0].Name, m.Tools); got != "1 16 1000true[git]" {
 		t.Errorf("got %s", got)
 	}
 	if _, err := manifest.LoadNew(pkg); err == nil || !strings.Contains(err.Error(), "line 1: spec must be 0 or 1") {
